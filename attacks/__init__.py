@@ -1,0 +1,1 @@
+"""What attacks are made of, as data: suites, templates, the lexicon and the tagger."""

@@ -1,0 +1,1 @@
+"""The reference models: a recipe, a card and adapter weights each."""

@@ -1,0 +1,312 @@
+"""The types that every part shares. Imports nothing of the package and nothing heavy."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from random import Random
+from typing import Literal, NamedTuple, NotRequired, Protocol, TypedDict
+
+Kind = Literal["keep", "flip"]
+Side = Literal["text", "second"]
+Status = Literal["valid", "rejected", "not_applicable"]
+Shape = Literal["text", "target", "pair"]
+ModelInput = str | tuple[str, str]
+"""A text, `(target, text)` or `(first, second)`."""
+Mode = Literal["usual", "exact", "again"]
+"""`exact` asks for full precision; `again` for a second, independent answer to the same input."""
+Progress = Callable[[str, int, int], None]
+"""Called with a stage's name, the units done and the units in all."""
+
+NO_ANSWER = "(no label)"
+"""The prediction of a language model whose reply is none of the labels."""
+
+
+class RobustStanceError(Exception):
+    """An expected failure, whose message says what to do about it."""
+
+    exit_code = 3
+
+
+class InputError(RobustStanceError, ValueError):
+    """Bad input or usage."""
+
+    exit_code = 2
+
+
+class ModelError(RobustStanceError, RuntimeError):
+    """The model, or a plugin, failed while it ran."""
+
+
+class NotApplicable(Exception):
+    """Raised by an attack that declines a row; the message is the reason."""
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """One data row. `id` is its position among the data rows, from 0; `line` is in its file."""
+
+    id: int
+    text: str
+    label: str
+    target: str | None = None
+    second: str | None = None
+    meta: Mapping[str, str] = field(default_factory=dict)
+    line: int | None = None
+
+    def side(self, name: Side) -> str:
+        return self.text if name == "text" else self.second or ""
+
+
+class SkippedRow(NamedTuple):
+    id: int
+    line: int | None
+    reason: str
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A test or training set. `columns` maps each role (text, target, ...) to its column."""
+
+    name: str
+    examples: Sequence[Example]
+    columns: Mapping[str, str] = field(default_factory=dict)
+    skipped: Sequence[SkippedRow] = ()
+    target_named: bool = False
+    """The user chose the target; it was not merely found."""
+
+    @property
+    def shape(self) -> Shape:
+        first = self.examples[0]
+        return "pair" if first.second is not None else "text" if first.target is None else "target"
+
+    @cached_property
+    def labels(self) -> dict[str, int]:
+        return dict(sorted(Counter(example.label for example in self.examples).items()))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Depends on the rows alone, not on the file's format or its columns' names."""
+        digest = hashlib.sha256()
+        for row in self.examples:
+            digest.update(json.dumps([row.id, row.text, row.target, row.second, row.label]).encode())
+        return digest.hexdigest()
+
+
+def model_input(shape: Shape, text: str, target: str | None, second: str | None) -> ModelInput:
+    if shape == "pair":
+        return text, second or ""
+    return (target or "", text) if shape == "target" else text
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """Puts `new` in place of `[start:end]` of the original string."""
+
+    start: int
+    end: int
+    new: str
+    side: Side = "text"
+
+
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    """Everything outside the edits stays as it is. Insertions at one place keep their order."""
+    parts: list[str] = []
+    position = 0
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+        if not position <= edit.start <= edit.end <= len(text):
+            raise ValueError(f"the edit at {edit.start}:{edit.end} overlaps another or the end")
+        parts += text[position : edit.start], edit.new
+        position = edit.end
+    return "".join([*parts, text[position:]])
+
+
+@dataclass(frozen=True, slots=True)
+class Variant:
+    """An example after an attack: the whole changed texts, and the edits that made them."""
+
+    original: Example
+    edits: tuple[Edit, ...]
+    text: str
+    second: str | None
+    kind: Kind = "keep"
+
+    @classmethod
+    def of(cls, original: Example, edits: Iterable[Edit], kind: Kind = "keep") -> Variant:
+        edits = tuple(edits)
+        text = apply_edits(original.text, (edit for edit in edits if edit.side == "text"))
+        second = original.second
+        if second is not None:
+            second = apply_edits(second, (edit for edit in edits if edit.side == "second"))
+        return cls(original, edits, text, second, kind)
+
+    def side(self, name: Side) -> str:
+        return self.text if name == "text" else self.second or ""
+
+    def old(self, edit: Edit) -> str:
+        return self.original.side(edit.side)[edit.start : edit.end]
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Where edits may fall: in the first `window` words, outside the `protect` patterns."""
+
+    window: int = 64
+    protect: tuple[str, ...] = ()
+    """Regular expressions."""
+
+
+Check = Callable[[Variant], str | None]
+"""Gives a reason to reject a variant, or None."""
+
+
+class Judge(Protocol):
+    """A check that needs a model, and so takes a batch."""
+
+    def reasons(self, variants: Sequence[Variant]) -> Sequence[str | None]: ...
+
+
+class Attack(Protocol):
+    """Picklable, and never sees the classifier."""
+
+    @property
+    def kind(self) -> Kind: ...
+
+    @property
+    def checks(self) -> Sequence[Check]: ...
+
+    def prepare(self, examples: Sequence[Example], scope: Scope) -> None:
+        """Reads the whole test set, once, before any proposal."""
+
+    def propose(self, example: Example, scope: Scope, rng: Random) -> Sequence[Edit]:
+        """One random variant. Raises `NotApplicable` to decline."""
+
+    def candidates(self, example: Example, scope: Scope, rng: Random) -> Sequence[Sequence[Edit]]:
+        """The single moves that a search may combine: one word changed, or one template."""
+
+
+@dataclass(frozen=True)
+class Search:
+    """A worst-case search over the moves of `sources`, within a budget for each row."""
+
+    sources: tuple[Attack, ...]
+    queries: int = 100
+    words: int = 4
+
+
+@dataclass(frozen=True)
+class AttackPlan:
+    """An attack as one run uses it. `name` is its specification as given, such as `swap:words=3`."""
+
+    name: str
+    attack: Attack | Search
+    tries: int = 5
+    """How often to draw before a row counts as rejected."""
+    scores_rejected: bool = False
+    in_partial: bool = True
+    family: str | None = None
+    """The specification without its severity: the plans of one sweep share it."""
+    severity: float | None = None
+
+    @property
+    def kind(self) -> Kind:
+        return "keep" if isinstance(self.attack, Search) else self.attack.kind
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """What is known of a classifier without loading its weights."""
+
+    name: str
+    labels: tuple[str, ...] | None = None
+    """None for a function that does not declare them."""
+    fingerprint: str | None = None
+    shape: Shape | None = None
+    """What the model records that it takes, if it does."""
+    remote: bool = False
+    """Each answer costs a request, and may differ when asked again."""
+    settings: Mapping[str, object] = field(default_factory=dict)
+    """Recorded in the run, so never a secret."""
+
+
+class Prediction(NamedTuple):
+    label: str
+    """In the model's own spelling, or `NO_ANSWER`."""
+    probabilities: Mapping[str, float] | None = None
+    read: tuple[int, ...] | None = None
+    """Where the input was truncated: how many characters of each of its fields the model read."""
+
+
+class Classifier(Protocol):
+    """Picklable as a description: weights load at the first prediction, once in each process."""
+
+    @property
+    def info(self) -> ModelInfo: ...
+
+    def predict(self, inputs: Sequence[ModelInput], mode: Mode = "usual") -> list[Prediction]: ...
+
+    def announce(self, inputs: Mapping[Mode, Sequence[ModelInput]]) -> None:
+        """Tells a remote classifier all that it will be asked, so that it can refuse the cost."""
+
+
+class EditRecord(TypedDict):
+    side: Side
+    start: int
+    end: int
+    old: str
+    new: str
+
+
+class Row(TypedDict):
+    """A line of `rows.jsonl`: one example under one attack and draw. Labels are the data's."""
+
+    id: int
+    attack: str
+    draw: int
+    text: str
+    target: str | None
+    second: str | None
+    variant: str | None
+    variant_second: str | None
+    edits: list[EditRecord]
+    kind: Kind
+    label: str
+    expected: str | None
+    status: Status
+    reason: str | None
+    meta: Mapping[str, str]
+    clean_prediction: NotRequired[str]
+    """Absent, like `prediction`, from the lines that `perturb` writes."""
+    prediction: NotRequired[str | None]
+    repeat_prediction: NotRequired[str]
+    """A remote model's second answer to the unchanged text."""
+    truncated: NotRequired[bool]
+    """An edit fell beyond what the model read."""
+    search: NotRequired[SearchRecord]
+
+
+class SearchRecord(TypedDict):
+    """A search's variant is the example it found, or None where the model held or was wrong."""
+
+    outcome: Literal["fooled", "held", "already_wrong", "no_moves"]
+    queries: int
+    """All that were spent on the row, its reduction and confirmation included."""
+    found_at: int | None
+    """The queries spent when the model was first fooled."""
+    words: int | None
+
+
+class AttackSettings(TypedDict):
+    """What scoring needs to know of an attack; a run keeps it under `settings.attacks`."""
+
+    kind: Kind
+    scores_rejected: bool
+    in_partial: bool
+    family: str | None
+    severity: float | None
+    search: dict[str, int] | None
+    """The budget, `queries` and `words`, of a search."""

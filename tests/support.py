@@ -1,0 +1,17 @@
+"""What tests of several parts share."""
+
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared"
+SST2_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+
+
+def shared_data(relative):
+    """A public data file that is kept beside the checkout; the test skips without it."""
+    path = SHARED / "data" / relative
+    if not path.exists():
+        pytest.skip(f"{relative} is not beside the checkout")
+    return path
