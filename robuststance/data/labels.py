@@ -1,0 +1,244 @@
+"""Matching the data's labels to a model's, and finding the labels that are opposites."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from robuststance.core import NO_ANSWER, Dataset, InputError, ModelError
+from robuststance.data.wording import listing, place
+
+log = logging.getLogger("robuststance")
+
+_POLES = {
+    **dict.fromkeys(
+        "favor favour for pro support supports agree agrees positive pos same true yes 1".split(), 1
+    ),
+    **dict.fromkeys(
+        "against con contra anti oppose opposes undermine undermines refute refutes disagree "
+        "disagrees negative neg different false no 0 -1".split(),
+        -1,
+    ),
+}
+_WHOLE_NUMBER = re.compile(r"([+-]?\d{1,15})(?:[.,]0+)?", re.ASCII)
+_NUMBERED = re.compile(r"label_(\d+)", re.ASCII)
+
+
+def tidy_label(label: str) -> str:
+    """Without surrounding spaces, and `1` for `1.0` or `+1`."""
+    label = " ".join(label.split())
+    number = _WHOLE_NUMBER.fullmatch(label.replace("\N{MINUS SIGN}", "-"))
+    return str(int(number[1])) if number else label
+
+
+def label_key(label: str) -> str:
+    """Equal for all spellings of one label."""
+    return tidy_label(label).casefold()
+
+
+def _bare(label: str) -> str:
+    """The key, with the `LABEL_1` of a model that has no names read as `1`."""
+    key = label_key(label)
+    numbered = _NUMBERED.fullmatch(key)
+    return numbered[1] if numbered else key
+
+
+def pole(label: str, *, numbers: bool = True) -> int | None:
+    """1 for favor and its aliases, -1 for their opposites, None for any other label."""
+    key = _bare(label)
+    return _POLES.get(key) if numbers or key.isalpha() else None
+
+
+def _named(name: str, labels: Iterable[str]) -> str | None:
+    labels = list(labels)
+    if name in labels:
+        return name
+    return next((label for label in labels if label_key(label) == label_key(name)), None)
+
+
+def _aliases(label: str, others: Sequence[str]) -> list[str]:
+    # Among three or more classes, 0 and 1 are positions and not poles.
+    numbers = len(others) <= 2
+    side = pole(label)
+    return [other for other in others if side and pole(other, numbers=numbers) == side]
+
+
+@dataclass
+class LabelMap:
+    """`to_model` maps the data's labels to the model's.
+
+    Where the model declares no labels, it grows as the model answers.
+    """
+
+    to_model: dict[str, str]
+    data_labels: tuple[str, ...]
+    model_labels: tuple[str, ...] | None
+    _answers: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
+
+    def to_data(self, answer: str) -> str:
+        """The data's spelling of an answer; one for a class that the data lacks stays as it is."""
+        if answer not in self._answers:
+            self._answers[answer] = self._translate(answer)
+        return self._answers[answer]
+
+    def _translate(self, answer: str) -> str:
+        if answer == NO_ANSWER:
+            return answer
+        to_data = {model: data for data, model in self.to_model.items()}
+        if self.model_labels is None:
+            known = _named(answer, to_data)
+            return self._learn(answer) if known is None else to_data[known]
+        declared = _named(answer, self.model_labels)
+        if declared is None:
+            raise ModelError(
+                f"The model answered {answer!r}, which is none of its labels: "
+                f"{listing(self.model_labels)}."
+            )
+        if declared in to_data:
+            return to_data[declared]
+        # Its name may be taken by a data label that means another class.
+        return f"{declared} (model)" if declared in self.to_model else declared
+
+    def _learn(self, answer: str) -> str:
+        same = [label for label in self.data_labels if _bare(label) == _bare(answer)]
+        is_position = _bare(answer).isdigit() and len(self.data_labels) > 2
+        matches = same or ([] if is_position else _aliases(answer, self.data_labels))
+        if len(matches) == 1 and matches[0] not in self.to_model:
+            self.to_model[matches[0]] = answer
+            return matches[0]
+        if not matches and pole(answer) and [bool(pole(x)) for x in self.data_labels] == [True]:
+            return answer
+        raise ModelError(
+            f"The model answered {answer!r}, which matches none of the data's labels: "
+            f"{listing(self.data_labels)}. Say what it means with --labels DATA=MODEL,..."
+        )
+
+
+def match_labels(
+    dataset: Dataset,
+    model_labels: Sequence[str] | None,
+    overrides: Mapping[str, str] | None = None,
+) -> LabelMap:
+    """Matches by `overrides`, then by name, by alias and by index, one label to one label."""
+    declared = None if model_labels is None else tuple(map(str, model_labels))
+    matched = _given(dataset, declared, overrides or {})
+    if declared is None:
+        _refuse_placeholder(dataset, matched)
+        return LabelMap(matched, tuple(dataset.labels), None)
+
+    # The most frequent label chooses first, so that an error blames the stray one.
+    labels = sorted(dataset.labels, key=lambda label: -dataset.labels[label])
+    matched = _extend(matched, {label: _named(label, declared) for label in labels})
+    aliases = {label: _aliases(label, declared) for label in labels}
+    by_alias = _extend(matched, {x: found[0] for x, found in aliases.items() if len(found) == 1})
+    positions = {str(index): label for index, label in enumerate(declared)}
+    by_index = _extend(matched, {label: positions.get(_bare(label)) for label in labels})
+    best = max(by_alias, by_index, key=len)
+    unknown = [label for label in labels if label not in best]
+    if unknown:
+        first = next(example for example in dataset.examples if example.label in unknown)
+        raise InputError(
+            f"{place(dataset.name, first.line, first.id)}: the label {first.label!r} matches none "
+            f"of the model's. The data has {listing(dataset.labels)}; the model has "
+            f"{listing(declared)}. Correct the row, or match them with --labels DATA=MODEL,..."
+        )
+    return LabelMap(dict(sorted(best.items())), tuple(dataset.labels), declared)
+
+
+def _extend(matched: Mapping[str, str], proposals: Mapping[str, str | None]) -> dict[str, str]:
+    extended = dict(matched)
+    for data, model in proposals.items():
+        if model is not None and data not in extended and model not in extended.values():
+            extended[data] = model
+    return extended
+
+
+def _given(
+    dataset: Dataset, declared: Sequence[str] | None, overrides: Mapping[str, str]
+) -> dict[str, str]:
+    given: dict[str, str] = {}
+    for data_name, model_name in ((str(data), str(model)) for data, model in overrides.items()):
+        model = model_name.strip() if declared is None else _named(model_name, declared)
+        if model is None:
+            raise InputError(
+                f"--labels: the model has no label {model_name!r}. "
+                f"It has {listing(declared or ())}."
+            )
+        if model in given.values():
+            raise InputError(
+                f"--labels: {model!r} is given to two of the data's labels, so an answer could "
+                "mean either. Merge the two in the file."
+            )
+        data = _named(data_name, dataset.labels)
+        if data is None:
+            log.warning(
+                "--labels: no row has the label %r. The data has %s.",
+                data_name,
+                listing(dataset.labels),
+            )
+        given[tidy_label(data_name) if data is None else data] = model
+    return given
+
+
+def _refuse_placeholder(dataset: Dataset, given: Mapping[str, str]) -> None:
+    """A rare -1 among 0 and 1 usually marks a row that nobody labelled."""
+    if set(dataset.labels) != {"-1", "0", "1"} or "-1" in given:
+        return
+    if dataset.labels["-1"] <= max(1, len(dataset.examples) // 50):
+        first = next(example for example in dataset.examples if example.label == "-1")
+        raise InputError(
+            f"{place(dataset.name, first.line, first.id)}: the label '-1' stands among labels 0 "
+            "and 1, and looks like a missing one. Correct the row or, if it is a third class, "
+            "say so with --labels=-1=MODEL_LABEL."
+        )
+
+
+def find_opposites(
+    data_labels: Iterable[str],
+    label_map: LabelMap | None = None,
+    pairs: Sequence[tuple[str, str]] = (),
+) -> dict[str, str]:
+    """Each label's opposite, both ways and in the data's spelling; empty if none is known.
+
+    `pairs` may use the data's names or the model's, and replace the lookup by name.
+    """
+    model_names = {label: label for label in data_labels}
+    if label_map is not None:
+        model_names |= label_map.to_model
+        model_names |= {label_map.to_data(name): name for name in label_map.model_labels or ()}
+    if pairs:
+        return _given_opposites(pairs, model_names)
+    for names in ({label: label for label in model_names}, model_names):
+        sides = [
+            [label for label, name in names.items() if pole(name, numbers=False) == side]
+            for side in (1, -1)
+        ]
+        if [len(side) for side in sides] == [1, 1]:
+            (one,), (other,) = sides
+            return {one: other, other: one}
+    return {}
+
+
+def _given_opposites(
+    pairs: Sequence[tuple[str, str]], model_names: Mapping[str, str]
+) -> dict[str, str]:
+    from_model = {model: data for data, model in model_names.items()}
+
+    def resolve(name: str) -> str:
+        if (label := _named(name, model_names)) is not None:
+            return label
+        if (label := _named(name, from_model)) is not None:
+            return from_model[label]
+        known = listing(dict.fromkeys([*model_names, *from_model]))
+        raise InputError(f"--opposite: there is no label {name!r}. The labels are {known}.")
+
+    opposites: dict[str, str] = {}
+    for pair in pairs:
+        one, other = (resolve(str(name)) for name in pair)
+        if one == other:
+            raise InputError(f"--opposite: {one!r} cannot be its own opposite.")
+        if opposites.setdefault(one, other) != other or opposites.setdefault(other, one) != one:
+            raise InputError(f"--opposite {one}:{other} gives a label a second opposite.")
+    return opposites

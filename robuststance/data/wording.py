@@ -1,0 +1,23 @@
+"""Pieces of the messages about data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+_MOST_ITEMS = 12
+_LONGEST_ITEM = 50
+
+
+def quoted(value: str) -> str:
+    return repr(value if len(value) <= _LONGEST_ITEM else value[:_LONGEST_ITEM] + "...")
+
+
+def listing(values: Iterable[str]) -> str:
+    values = list(values)
+    more = f" and {len(values) - _MOST_ITEMS:,} more" if len(values) > _MOST_ITEMS else ""
+    return ", ".join(map(quoted, values[:_MOST_ITEMS])) + more
+
+
+def place(name: str, line: int | None, position: int) -> str:
+    """Where a row is: its line or, in a source without lines, its number from 1."""
+    return f"{name}, row {position + 1}" if line is None else f"{name}, line {line}"
