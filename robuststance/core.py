@@ -279,6 +279,11 @@ class Row(TypedDict):
     status: Status
     reason: str | None
     meta: Mapping[str, str]
+    format: NotRequired[int]
+    scored: NotRequired[bool]
+    """True on a rejected variant that counts all the same, so that a replay scores it too."""
+    in_partial: NotRequired[bool]
+    """False where the attack is left out of partial resilience."""
     clean_prediction: NotRequired[str]
     """Absent, like `prediction`, from the lines that `perturb` writes."""
     prediction: NotRequired[str | None]

@@ -1,0 +1,1 @@
+"""The evaluation loop. It knows attacks and classifiers only by their Protocols."""

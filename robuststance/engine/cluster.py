@@ -1,0 +1,162 @@
+"""Running shards on a Dask cluster, with results in the order of the single-process run."""
+
+from __future__ import annotations
+
+import logging
+import os
+import pickle
+import shutil
+import subprocess
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
+from typing import Any
+from uuid import uuid4
+
+from robuststance.core import InputError, ModelError, Progress, Row
+from robuststance.engine.job import SHARD_ROWS, Job, Shard
+
+_SHARDS_PER_WORKER = 8
+_QUEUED_PER_WORKER = 3
+_CONNECT_SECONDS = 10
+
+log = logging.getLogger("robuststance")
+
+# A worker keeps its job, and so its loaded model, between shards, and runs one shard at a time.
+_jobs: dict[str, Job] = {}
+_one_at_a_time = threading.Lock()
+
+
+def _run_shard(run: str, description: bytes, gpus: Sequence[str], shard: Shard) -> bytes:
+    from distributed import get_worker
+
+    with _one_at_a_time:
+        if run not in _jobs:
+            if gpus:
+                os.environ["CUDA_VISIBLE_DEVICES"] = gpus[int(get_worker().name) % len(gpus)]
+            _jobs.clear()
+            _jobs[run] = pickle.loads(description)
+        # As bytes, since Dask would otherwise walk through every row to size and pack it.
+        return pickle.dumps(_jobs[run].run(shard))
+
+
+class Cluster:
+    def __init__(self, client: Any, gpus: Sequence[str] = ()) -> None:
+        self._client = client
+        self._gpus = gpus
+
+    @property
+    def workers(self) -> int:
+        return max(len(self._client.nthreads()), 1)
+
+    def shard_rows(self, total: int) -> int:
+        return min(SHARD_ROWS, -(-total // (self.workers * _SHARDS_PER_WORKER)))
+
+    def run(
+        self, job: Job, shards: Iterable[Shard], total: int, progress: Progress
+    ) -> Iterator[list[Row]]:
+        run = uuid4().hex
+        # A task rather than scattered data: the scheduler can make it again if its worker dies.
+        description = self._client.submit(bytes, _describe(job), key=f"job-{run}")
+        queued: deque[tuple[Any, int]] = deque()
+        done = 0
+
+        def oldest() -> list[Row]:
+            nonlocal done
+            future, size = queued.popleft()
+            rows = _result(future)
+            done += size
+            progress("Attacking", done, total)
+            return rows
+
+        progress("Attacking", 0, total)
+        for number, shard in enumerate(shards):
+            arguments = run, description, self._gpus, shard
+            key = f"shard-{run}-{number}"
+            future = self._client.submit(_run_shard, *arguments, key=key, priority=-number)
+            queued.append((future, len(shard.examples)))
+            if len(queued) > self.workers * _QUEUED_PER_WORKER:
+                yield oldest()
+        while queued:
+            yield oldest()
+
+
+def _describe(job: Job) -> bytes:
+    import cloudpickle
+
+    try:
+        return bytes(cloudpickle.dumps(job))
+    except (TypeError, pickle.PicklingError) as error:
+        raise InputError(
+            f"The classifier or an attack cannot be sent to workers: {error}. "
+            "Name it as a folder, a hub id or FILE.py:NAME, which each worker loads for itself."
+        ) from error
+
+
+def _result(future: Any) -> list[Row]:
+    from distributed import KilledWorker
+
+    try:
+        rows: list[Row] = pickle.loads(future.result())
+    except KilledWorker as error:
+        raise ModelError(
+            "Every worker that took one of the shards died. If memory ran out, use fewer workers."
+        ) from error
+    return rows
+
+
+@contextmanager
+def connect(workers: int | None, scheduler: str | None) -> Iterator[Cluster]:
+    """Joins the cluster at `scheduler`, or starts `workers` processes on this machine."""
+    if find_spec("distributed") is None:
+        raise InputError("--workers and --scheduler need Dask: install robuststance's `dask` extra.")
+    from distributed import Client
+
+    with ExitStack() as stack:
+        if workers:
+            client = stack.enter_context(Client(stack.enter_context(_local_cluster(workers))))
+            yield Cluster(client, _gpus())
+            return
+        try:
+            client = stack.enter_context(Client(scheduler, timeout=_CONNECT_SECONDS))
+        except (OSError, ValueError) as error:
+            raise InputError(f"No Dask scheduler answers at {scheduler}: {error}") from error
+        if not client.nthreads():
+            log.info("Waiting for a worker to join %s.", scheduler)
+        yield Cluster(client)
+
+
+@contextmanager
+def _local_cluster(workers: int) -> Iterator[Any]:
+    import dask
+    from distributed import LocalCluster
+    from distributed.system import CPU_COUNT
+
+    threads = os.environ.get("OMP_NUM_THREADS") or str(max(CPU_COUNT // workers, 1))
+    environment = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS"], threads)
+    with (
+        dask.config.set({"distributed.nanny.pre-spawn-environ": environment}),
+        LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            # Dask would take a model's weights for a leak, and pause the worker.
+            memory_limit=0,
+            silence_logs=logging.ERROR,
+        ) as cluster,
+    ):
+        yield cluster
+
+
+def _gpus() -> list[str]:
+    if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+        return [gpu for gpu in visible.split(",") if gpu]
+    if shutil.which("nvidia-smi") is None:
+        return []
+    command = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
+    listing = subprocess.run(command, capture_output=True, text=True, check=False)
+    return listing.stdout.split() if listing.returncode == 0 else []

@@ -1,0 +1,221 @@
+"""Variants made earlier or by another tool, taken as they are and laid over the test set."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import accumulate
+from os.path import commonprefix
+from re import findall
+from typing import Any, NamedTuple
+
+from robuststance.core import (
+    AttackSettings,
+    Dataset,
+    Edit,
+    Example,
+    InputError,
+    Kind,
+    Row,
+    Side,
+    Variant,
+)
+from robuststance.engine.rows import ROW_FORMAT, new_row, set_variant
+
+_STATUSES = ("valid", "rejected", "not_applicable")
+# Aligning words takes quadratic time, so longer differences are shown as one edit.
+_ALIGNED_TOKENS = 400
+
+
+class Line(NamedTuple):
+    where: str
+    fields: Mapping[str, Any]
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self.where}: {problem}")
+
+    def whole_number(self, key: str) -> int:
+        value = self.fields.get(key)
+        if isinstance(value, str):
+            value = int(digits) if (digits := value.strip().removesuffix(".0")).isdecimal() else None
+        if isinstance(value, bool) or not isinstance(value, int | float) or value % 1 or value < 0:
+            raise self.error(f"'{key}' must be a whole number from 0, not {self.fields.get(key)!r}.")
+        return int(value)
+
+    def string(self, key: str) -> str | None:
+        value = self.fields.get(key)
+        if value is not None and not isinstance(value, str):
+            raise self.error(f"'{key}' must be a string or null, not {value!r}.")
+        return value
+
+
+@dataclass(frozen=True)
+class Replay:
+    rows: Mapping[int, Sequence[Row]]
+    """For each example's id, a row for every attack and draw."""
+    attacks: Mapping[str, AttackSettings]
+    draws: int = 1
+
+
+def replay(
+    lines: Iterable[Line], dataset: Dataset, opposites: Mapping[str, str], *, limited: bool = False
+) -> Replay:
+    """`limited` says that the data set is the start of a longer one, whose other lines are passed."""
+    examples = {example.id: example for example in dataset.examples}
+    skipped, last = {row.id for row in dataset.skipped}, max(examples)
+    spelling = {label.casefold(): label for label in (*opposites, *dataset.labels)}
+    rows: dict[tuple[int, str, int], Row] = {}
+    attacks: dict[str, AttackSettings] = {}
+    unnumbered: Counter[tuple[int, str]] = Counter()
+    for line in lines:
+        number = line.whole_number("id")
+        if number in skipped or (limited and number > last):
+            continue
+        if number not in examples:
+            raise line.error(
+                f"{dataset.name} has no row with id {number}. Ids count its data rows from 0 "
+                f"to {last}; were these variants made from another file?"
+            )
+        row = _row(line, examples[number], opposites, spelling)
+        if line.fields.get("draw") is None:
+            row["draw"] = unnumbered[number, row["attack"]]
+            unnumbered[number, row["attack"]] += 1
+        else:
+            row["draw"] = line.whole_number("draw")
+        if rows.setdefault((number, row["attack"], row["draw"]), row) is not row:
+            raise line.error("an earlier line has this id, attack and draw. Number the draws.")
+        _note_settings(attacks, row, line)
+    return _completed(rows, attacks, dataset)
+
+
+def _completed(
+    rows: Mapping[tuple[int, str, int], Row], attacks: dict[str, AttackSettings], dataset: Dataset
+) -> Replay:
+    draws = sorted({(attack, draw) for _, attack, draw in rows})
+
+    def row_for(example: Example, attack: str, draw: int) -> Row:
+        if (row := rows.get((example.id, attack, draw))) is None:
+            row = new_row(example, attack, attacks[attack]["kind"], draw)
+            row["reason"] = "no variant was given"
+        row["kind"] = attacks[attack]["kind"]
+        return row
+
+    by_id = {item.id: [row_for(item, *draw) for draw in draws] for item in dataset.examples}
+    return Replay(by_id, attacks, max(Counter(attack for attack, _ in draws).values(), default=1))
+
+
+def _note_settings(attacks: dict[str, AttackSettings], row: Row, line: Line) -> None:
+    first: AttackSettings = {
+        "kind": row["kind"],
+        "scores_rejected": False,
+        "in_partial": True,
+        "family": None,
+        "severity": None,
+        "search": None,
+    }
+    settings = attacks.setdefault(row["attack"], first)
+    if row["kind"] != settings["kind"] and row["variant"] is not None:
+        raise line.error(
+            f"'{row['attack']}' keeps the label on some lines and flips it on others. "
+            "Give the two kinds different attack names, and state 'kind' on every line."
+        )
+    settings["scores_rejected"] |= row.get("scored", False)
+    settings["in_partial"] &= row.get("in_partial", True)
+
+
+def _row(
+    line: Line, example: Example, opposites: Mapping[str, str], spelling: Mapping[str, str]
+) -> Row:
+    fields = line.fields
+    if "format" in fields and line.whole_number("format") > ROW_FORMAT:
+        raise line.error(f"format {fields['format']} needs a newer robuststance. Upgrade it.")
+    attack = line.string("attack")
+    if not attack or "variant" not in fields:
+        raise line.error("each line needs 'id', 'attack' and 'variant' (null if there is none).")
+    for key, value in ("text", example.text), ("second", example.second):
+        if (given := line.string(key)) is not None and given.strip() != (value or "").strip():
+            raise line.error(
+                f"its '{key}' is not that of data row {example.id}. "
+                "Use the file that these variants were made from."
+            )
+    kind, expected = _expectation(line, example, opposites, spelling)
+    row = new_row(example, attack, kind)
+    row["expected"], row["reason"] = expected, line.string("reason")
+    if fields.get("in_partial") is False:
+        row["in_partial"] = False
+    status = fields.get("status") or "valid"
+    if status not in _STATUSES:
+        raise line.error(f"'status' must be one of {', '.join(_STATUSES)}, not {status!r}.")
+    variant = _variant(line, example, kind)
+    if variant is None or status == "not_applicable":
+        return row
+    if not variant.edits:
+        row["reason"] = "the text is unchanged"
+    elif expected is None:
+        row["reason"] = "the label has no opposite"
+    else:
+        set_variant(row, variant, status, row["reason"])
+        if status == "rejected" and fields.get("scored") is True:
+            row["scored"] = True
+    return row
+
+
+def _expectation(
+    line: Line, example: Example, opposites: Mapping[str, str], spelling: Mapping[str, str]
+) -> tuple[Kind, str | None]:
+    kind, given = line.fields.get("kind"), line.fields.get("expected")
+    if kind not in ("keep", "flip", None):
+        raise line.error(f"'kind' must be keep or flip, not {kind!r}.")
+    if given is None:
+        return ("flip", opposites.get(example.label)) if kind == "flip" else ("keep", example.label)
+    expected = spelling.get(str(given).strip().removesuffix(".0").casefold())
+    if expected is None:
+        known = ", ".join(spelling.values())
+        raise line.error(f"'expected' is {given!r}, but the labels are {known}.")
+    found: Kind = "keep" if expected == example.label else "flip"
+    if kind not in (None, found):
+        raise line.error(
+            f"'kind' is {kind} and 'expected' is {expected}, but data row {example.id} is labelled "
+            f"{example.label}. Use the file that these variants were made from."
+        )
+    return found, expected
+
+
+def _variant(line: Line, example: Example, kind: Kind) -> Variant | None:
+    text, second = line.string("variant"), line.string("variant_second")
+    if second is not None and example.second is None:
+        raise line.error("it has a 'variant_second', but the data holds no pairs. See --second.")
+    if text is None and second is None:
+        return None
+    text = example.text if text is None else text
+    second = example.second if second is None else second
+    try:
+        stated = [Edit(e["start"], e["end"], e["new"], e["side"]) for e in line.fields["edits"]]
+        variant = Variant.of(example, stated, kind)
+        if (variant.text, variant.second) == (text, second) != (example.text, example.second):
+            return variant
+    except (KeyError, TypeError, ValueError):
+        pass  # Edits only serve to highlight, so absent or foreign ones are worked out again.
+    edits = [
+        *_differences(example.text, text, "text"),
+        *_differences(example.second or "", second or "", "second"),
+    ]
+    return Variant(example, tuple(edits), text, second, kind)
+
+
+def _differences(before: str, after: str, side: Side) -> Iterator[Edit]:
+    old, new = findall(r"\w+|\W", before), findall(r"\w+|\W", after)
+    offsets = [0, *accumulate(map(len, old))]
+    head = len(commonprefix([old, new]))
+    tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    changes = [(0, len(old), 0, len(new))]
+    if len(old) + len(new) <= _ALIGNED_TOKENS:
+        steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+        changes = [step[1:] for step in steps if step[0] != "equal"]
+    for start, end, new_start, new_end in changes:
+        yield Edit(offsets[head + start], offsets[head + end], "".join(new[new_start:new_end]), side)
+
+
