@@ -55,8 +55,7 @@ class CleanFigures(TypedDict):
     no_answer: int
     repeat_flip_rate: float | None
     """How often a remote model changed its answer on the unchanged text."""
-    confusion: NotRequired[Confusion]
-    """Present for the whole run and for `by` groups."""
+    confusion: Confusion
 
 
 class BudgetPoint(TypedDict):
@@ -185,7 +184,7 @@ class Fingerprints(TypedDict):
     model: str | None
     data: str
     variants: dict[str, str]
-    """By attack."""
+    """By attack, searches aside."""
     rows: str
     """SHA-256 of `rows.jsonl`."""
 
