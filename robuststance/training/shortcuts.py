@@ -1,0 +1,116 @@
+"""Ways to do less work in a step, which give the same result up to rounding."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+from peft.tuners.lora import Linear as LoraLinear
+from torch import Tensor, nn
+
+# Their heads read the first token alone, and their layers have BERT's parts.
+_FIRST_TOKEN_MODELS = {"bert", "camembert", "electra", "roberta", "xlm-roberta"}
+
+
+@contextmanager
+def first_token_only(model: Any) -> Iterator[None]:
+    """Past the last layer's attention, computes only the token that the classifier reads."""
+    if model.config.model_type not in _FIRST_TOKEN_MODELS:
+        yield
+        return
+    after_attention = model.base_model.encoder.layer[-1].attention.output
+    with after_attention.register_forward_pre_hook(
+        lambda _, states: tuple(state[:, :1] for state in states)
+    ):
+        yield
+
+
+@contextmanager
+def packed_linears(model: nn.Module) -> Iterator[None]:
+    """Runs frozen fp32 linear layers on the CPU through oneDNN, with weights laid out once.
+
+    No frozen weight may change, and none be thawed, inside the block.
+    """
+    forwards = dict(_fast_forwards(model)) if torch.backends.mkldnn.is_available() else {}
+    for module, forward in forwards.items():
+        module.forward = forward
+    try:
+        yield
+    finally:
+        for module in forwards:
+            del module.forward
+
+
+def _fast_forwards(module: nn.Module) -> Iterator[tuple[nn.Module, Callable[[Tensor], Tensor]]]:
+    if isinstance(module, LoraLinear):
+        if _is_plain_lora(module) and _is_frozen_linear(module.base_layer):
+            yield module, _lora_forward(module)
+    elif _is_frozen_linear(module):
+        yield module, partial(_forward, _Packed(module.weight, module.bias), None)
+    else:
+        for child in module.children():
+            yield from _fast_forwards(child)
+
+
+def _is_frozen_linear(module: nn.Module) -> bool:
+    return type(module) is nn.Linear and not any(
+        weight.requires_grad or not weight.is_cpu or weight.dtype != torch.float32
+        for weight in module.parameters()
+    )
+
+
+def _is_plain_lora(layer: LoraLinear) -> bool:
+    (name,) = layer.active_adapters
+    dropout = getattr(layer.lora_dropout[name], "p", 0)
+    return not (dropout or layer.lora_variant or layer.lora_B[name].bias is not None)
+
+
+def _lora_forward(layer: LoraLinear) -> Callable[[Tensor], Tensor]:
+    (name,) = layer.active_adapters
+    base, down, up = layer.base_layer, layer.lora_A[name].weight, layer.lora_B[name].weight
+    if down.requires_grad:
+        return partial(_forward, _Packed(base.weight, base.bias), (down, up, layer.scaling[name]))
+    return partial(_forward, _Packed(base.weight + layer.get_delta_weight(name), base.bias), None)
+
+
+class _Packed:
+    """A weight and its transpose in oneDNN's layout, each made when it is first needed."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        self._weight, self._bias = weight, bias
+        self._layouts: dict[bool, Tensor] = {}
+
+    def times(self, rows: Tensor, *, backward: bool) -> Tensor:
+        if backward not in self._layouts:
+            weight = self._weight.t() if backward else self._weight
+            self._layouts[backward] = torch.ops.mkldnn._reorder_linear_weight(
+                weight.contiguous(), 256
+            )
+        bias = None if backward else self._bias
+        return torch.ops.mkldnn._linear_pointwise(
+            rows.contiguous(), self._layouts[backward], bias, "none", [], ""
+        )
+
+
+class _FrozenProduct(torch.autograd.Function):  # type: ignore[misc]
+    @staticmethod
+    def forward(context: Any, rows: Tensor, packed: _Packed) -> Tensor:
+        context.packed = packed
+        return packed.times(rows, backward=False)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return context.packed.times(gradient, backward=True), None
+
+
+def _forward(packed: _Packed, lora: tuple[Tensor, Tensor, float] | None, states: Tensor) -> Tensor:
+    rows = states.reshape(-1, states.shape[-1])
+    result = _FrozenProduct.apply(rows, packed)
+    if lora:
+        down, up, scale = lora
+        # In place, where PEFT makes three tensors of the output's size.
+        result.addmm_(rows @ down.t() * scale, up.t())
+    return result.view(*states.shape[:-1], result.shape[-1])
