@@ -1,0 +1,1 @@
+"""Correctness checks: each gives a reason to reject a variant, or None."""

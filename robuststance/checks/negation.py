@@ -1,0 +1,36 @@
+"""Checks that a negation reverses the statement and leaves it grammatical."""
+
+from __future__ import annotations
+
+import regex
+
+from robuststance.core import Variant
+
+_NEGATOR = regex.compile(r"(?i)\b(?:not|no|never|cannot|nobody|nothing|none)\b|n['’]t\b")
+_NEEDS_NEGATOR = regex.compile(r"(?i)\b(?:any(?:more|body|one|thing)?|ever|at all|necessarily)\b")
+_SHUNS_NEGATOR = regex.compile(r"(?i)(?:\bnot|n['’]t) (?:only|just|already|some\w*|also|still)\b")
+
+
+def _texts(variant: Variant) -> tuple[str, str]:
+    side = variant.edits[0].side if variant.edits else "text"
+    return variant.original.side(side), variant.side(side)
+
+
+def reverses_polarity(variant: Variant) -> str | None:
+    """One negator comes or goes, and never a second one."""
+    before, after = (len(_NEGATOR.findall(text)) for text in _texts(variant))
+    if abs(before - after) != 1:
+        return "the polarity is not reversed"
+    return "a double negation" if after > 1 else None
+
+
+def polarity_words_fit(variant: Variant) -> str | None:
+    """`any` and `ever` need the negator that was removed; `not only` negates nothing."""
+    before, after = _texts(variant)
+    if _SHUNS_NEGATOR.search(before) or _SHUNS_NEGATOR.search(after):
+        return "the negator does not reverse the statement"
+    if len(_NEGATOR.findall(after)) < len(_NEGATOR.findall(before)) and _NEEDS_NEGATOR.search(
+        after
+    ):
+        return "a word is left without its negator"
+    return None

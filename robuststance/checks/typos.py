@@ -1,0 +1,63 @@
+"""Checks that a reader can still tell which word a typo stands for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import regex
+
+from robuststance.checks.words import is_real_word
+from robuststance.core import Edit, Variant, apply_edits
+
+_WORD = regex.compile(r"[\p{L}\p{M}]+")
+_LETTERS_BEFORE = regex.compile(r"(?r)[\p{L}\p{M}]*")
+_LETTERS_AFTER = regex.compile(r"[\p{L}\p{M}]*")
+
+
+def one_edit_a_word(variant: Variant) -> str | None:
+    """Each changed word is one slip from the original: a letter added, lost, changed or moved."""
+    for old, new in _changed_words(variant):
+        if not _one_slip_apart(letters(old), letters(new)):
+            return "a word has more than one typo"
+    return None
+
+
+def not_another_word(variant: Variant) -> str | None:
+    """No changed word is another real English word."""
+    for old, new in _changed_words(variant):
+        for word in _WORD.findall(new):
+            if word.lower() not in old.lower().split() and is_real_word(word):
+                return "a typo is another real word"
+    return None
+
+
+def letters(word: str) -> list[str]:
+    """The letters as a reader sees them: each with its accents."""
+    return list(word) if word.isascii() else regex.findall(r"\X", word)
+
+
+def _changed_words(variant: Variant) -> Iterator[tuple[str, str]]:
+    """Each edited word, whole, before and after, even where edits cover only a part of it."""
+    for side in {edit.side for edit in variant.edits}:
+        text = variant.original.side(side)
+        spans: list[tuple[int, int, list[Edit]]] = []
+        for edit in sorted(variant.edits, key=lambda edit: edit.start):
+            if edit.side != side:
+                continue
+            start = _LETTERS_BEFORE.match(text, 0, edit.start).start()
+            end = _LETTERS_AFTER.match(text, edit.end).end()
+            earlier: list[Edit] = []
+            if spans and start < spans[-1][1]:
+                start, _, earlier = spans.pop()
+            spans.append((start, end, [*earlier, edit]))
+        for start, end, edits in spans:
+            moved = (Edit(edit.start - start, edit.end - start, edit.new) for edit in edits)
+            yield text[start:end], apply_edits(text[start:end], moved)
+
+
+def _one_slip_apart(old: list[str], new: list[str]) -> bool:
+    pairs = enumerate(zip(old, new, strict=False))
+    at = next((index for index, (a, b) in pairs if a != b), min(len(old), len(new)))
+    old, new = old[at:], new[at:]
+    swapped = old[:2] == new[1::-1] and old[2:] == new[2:]
+    return swapped or old[1:] == new[1:] or old[1:] == new or old == new[1:]
