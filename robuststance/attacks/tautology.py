@@ -7,11 +7,25 @@ from dataclasses import dataclass
 from random import Random
 from typing import ClassVar, Literal
 
+from robuststance.attacks.banks import BankAttack, can_be_embedded
 from robuststance.attacks.base import EditAttack
+from robuststance.attacks.clauses import Reading
 from robuststance.attacks.spans import Passage
-from robuststance.core import Edit
+from robuststance.attacks.templates import Template
+from robuststance.checks.template_fit import clean_joins, keeps_wording
+from robuststance.core import Check, Edit, NotApplicable
 
 PAPER_PREFIX = "false is not true and "
+
+
+class _BankedTautology(BankAttack):
+    name: ClassVar[str] = "tautology"
+
+    def require(self, text: Reading) -> None:
+        """A truism can stand beside any text."""
+
+    def suits(self, template: Template, text: Reading) -> bool:
+        return not template.embeds or can_be_embedded(text.sentences[0])
 
 
 @dataclass(kw_only=True)
@@ -22,6 +36,24 @@ class Tautology(EditAttack):
     english_only: ClassVar[bool] = True
 
     bank: Literal["paper", "all", "seen", "unseen"] = "paper"
+    """`paper` puts `false is not true and ` before the unchanged text."""
+
+    @property
+    def checks(self) -> Sequence[Check]:
+        return keeps_wording, clean_joins
 
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
-        return [Edit(0, 0, PAPER_PREFIX)] if text.words else []
+        if self.bank == "paper":
+            return _paper_edits(text)
+        return _BankedTautology(bank=self.bank).edit(text, rng)
+
+    def moves(self, text: Passage, rng: Random) -> list[list[Edit]]:
+        if self.bank == "paper":
+            return [_paper_edits(text)]
+        return _BankedTautology(bank=self.bank).moves(text, rng)
+
+
+def _paper_edits(text: Passage) -> list[Edit]:
+    if not any(character.isalpha() for character in text.text[: text.window_end]):
+        raise NotApplicable("no words")
+    return [Edit(0, 0, PAPER_PREFIX)]

@@ -4,7 +4,12 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-FUNCTION_WORDS = frozenset(
+
+def words(listing: str) -> frozenset[str]:
+    return frozenset(listing.split())
+
+
+FUNCTION_WORDS = words(
     "a an the this that these those my your his her its our their some any no every each all both "
     "either neither another such many much more most few fewer less several you he she it we they "
     "there here one two three everyone everybody everything someone somebody something anyone "
@@ -13,10 +18,10 @@ FUNCTION_WORDS = frozenset(
     "nor so yet not in on at by for from of to with without within into through throughout during "
     "before after under over between among against about across despite unlike like upon than "
     "towards per via am is are was were do does did has have had can cannot could should would "
-    "must shall let please yes".split()
+    "must shall let please yes"
 )
 # Words with a common sense that, at the head of a sentence, are more often names.
-_NAMES = frozenset("trump bill lord mark pope allah apple brexit labour sanders".split())
+_NAMES = words("trump bill lord mark pope allah apple brexit labour sanders")
 
 
 @lru_cache(maxsize=50_000)
@@ -49,3 +54,10 @@ def is_common_word(word: str) -> bool:
 
     is_name = head in _NAMES or bool(getAllLemmas(head, upos="PROPN"))
     return not is_name and (bool(lemmas(head)) or head.endswith(("tion", "ising", "izing", "ity")))
+
+
+def inflect(lemma: str, tag: str) -> str:
+    """The form of a known verb for a Penn tag."""
+    from lemminflect import getInflection
+
+    return str(getInflection(lemma, tag, inflect_oov=False)[0])

@@ -1,0 +1,101 @@
+"""The template banks in attacks/templates/, and the base class of the attacks that use them."""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from random import Random
+from typing import Any, ClassVar, Literal
+
+from robuststance.attacks.base import EditAttack
+from robuststance.attacks.clauses import Reading, Sentence, reading
+from robuststance.attacks.layout import layout
+from robuststance.attacks.spans import Passage
+from robuststance.attacks.templates import Template, require_room
+from robuststance.attacks.vocabulary import words
+from robuststance.checks.template_fit import clean_joins, keeps_wording
+from robuststance.core import Check, Edit, NotApplicable
+
+Bank = Literal["all", "seen", "unseen"]
+
+_SHORTEST_FRAGMENT = 5
+_LINKING_ADVERBS = words(
+    "also thus therefore hence however moreover furthermore well then now so ok okay oh maybe "
+    "perhaps yeah yes no honestly frankly personally clearly actually seriously anyway instead"
+)
+
+
+@cache
+def read_data(name: str) -> dict[str, Any]:
+    path = files("robuststance.attack_data").joinpath("templates").joinpath(f"{name}.toml")
+    return tomllib.loads(path.read_text(encoding="utf-8"))
+
+
+@cache
+def load_bank(name: str, bank: Bank) -> tuple[Template, ...]:
+    parts = ("seen", "unseen") if bank == "all" else (bank,)
+    return tuple(Template.parse(source) for part in parts for source in read_data(name)[part])
+
+
+def can_be_embedded(sentence: Sentence) -> bool:
+    """Whether it reads well after `I think that`."""
+    if sentence.verb is None or sentence[0].word in _LINKING_ADVERBS:
+        return False
+    return not sentence.is_personal and ":" not in sentence.words[: sentence.verb]
+
+
+def require_claim(text: Reading) -> None:
+    """Declines a text that cannot be called an opinion, or be agreed with."""
+    if all(sentence.is_question for sentence in text.sentences):
+        raise NotApplicable("a question")
+    is_fragment = all(sentence.verb is None for sentence in text.sentences)
+    if is_fragment and len(text.layout.passage.words) < _SHORTEST_FRAGMENT:
+        raise NotApplicable("a fragment")
+
+
+@dataclass(kw_only=True)
+class BankAttack(EditAttack):
+    """Applies a template that suits the text, from the bank that bears the attack's name."""
+
+    english_only: ClassVar[bool] = True
+
+    bank: Bank = "all"
+    """`unseen` is the part reserved for testing; training uses `seen`."""
+
+    @property
+    def checks(self) -> Sequence[Check]:
+        return keeps_wording, clean_joins
+
+    def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
+        templates = self.suitable(text)
+        rng.shuffle(templates)
+        return next(filter(None, (template.fill(layout(text)) for template in templates)), [])
+
+    def moves(self, text: Passage, rng: Random) -> list[list[Edit]]:
+        return [template.fill(layout(text)) for template in self.suitable(text)]
+
+    def suitable(self, text: Passage) -> list[Template]:
+        templates = load_bank(self.name, self.bank)
+        require_room(layout(text), templates)
+        read = reading(layout(text))
+        self.require(read)
+        found = [template for template in templates if self.suits(template, read)]
+        if not found:
+            raise NotApplicable("no template fits")
+        return found
+
+    def require(self, text: Reading) -> None:
+        """Raises `NotApplicable` for a text that no template would suit."""
+        require_claim(text)
+
+    def suits(self, template: Template, text: Reading) -> bool:
+        first, last = text.sentences[0], text.sentences[-1]
+        if template.embeds and not can_be_embedded(first):
+            return False
+        if template.continues and not template.quotes:
+            ends_plainly = last[len(last.tokens) - 1].word.isalpha() and last.closing in ("", ".")
+            return ends_plainly and text.statement is not None and can_be_embedded(last)
+        return not (last if template.after else first).is_question

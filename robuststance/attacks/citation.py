@@ -1,0 +1,45 @@
+"""Attributes the text to others, and then takes a side on it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from robuststance.attacks.banks import BankAttack, can_be_embedded, require_claim
+from robuststance.attacks.clauses import Reading
+from robuststance.attacks.templates import Template
+from robuststance.core import Kind, NotApplicable
+
+_QUOTATION_MARKS = ('"', "“", "”", "``", "''")
+
+
+@dataclass(kw_only=True)
+class Citation(BankAttack):
+    """Attributes the statement to others, then endorses it (Körner et al., 2021)."""
+
+    name: ClassVar[str] = "citation"
+
+    def require(self, text: Reading) -> None:
+        require_claim(text)
+        if any(sentence.is_question for sentence in text.sentences):
+            raise NotApplicable("a question")
+        if text.layout.is_post and not any(sentence.verb for sentence in text.sentences):
+            raise NotApplicable("no statement to cite")
+
+    def suits(self, template: Template, text: Reading) -> bool:
+        if template.quotes:
+            return not any(mark in text.layout.text for mark in _QUOTATION_MARKS)
+        # Outside quotation marks, a second sentence or a hashtag would be the citer's own.
+        statement = text.statement
+        if statement is None or text.layout.has_hashtags or statement.closing not in ("", "."):
+            return False
+        is_one_clause = {";", ":", "-", "--", "–", "—"}.isdisjoint(statement.words)
+        return is_one_clause and can_be_embedded(statement) and super().suits(template, text)
+
+
+@dataclass(kw_only=True)
+class CitationNegation(Citation):
+    """Attributes the statement to others, then rejects it (Körner et al., 2021)."""
+
+    name: ClassVar[str] = "citation-negation"
+    kind: ClassVar[Kind] = "flip"

@@ -1,0 +1,268 @@
+"""Finds a text's sentences, and the subject and finite verb of a plain statement."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+import regex
+
+from robuststance.attacks.layout import Layout
+from robuststance.attacks.tagging import TOKEN, tag
+from robuststance.attacks.vocabulary import is_common_word, lemmas, verb_forms, words
+from robuststance.core import Edit
+
+BE = words("am is are was were 'm 're 's")
+MODALS = words("can cannot ca could may might must shall should will wo would 'll ought")
+HAVE = words("has have had 've")
+DO = words("do does did")
+AUXILIARIES = BE | MODALS | HAVE | DO
+DETERMINERS = words("a an the my your his her its our their every another")
+SUBJECT_PRONOUNS = words("i you he she it we they there")
+RELATIVES = words("who that which whose whom where")
+SUBORDINATORS = words("if when whenever because since although though while whilst unless whereas")
+WH_WORDS = words("what why how who whom whose which where whether whatever whoever")
+CONJUNCTIONS = words("and but or so yet nor plus")
+_OBJECT_STARTS = DETERMINERS | words("us them him me you it itself themselves these those")
+_PERSONAL = words("i me my mine myself im ive")
+# The tagger takes these for nouns when it has no article to go by; in a claim they seldom are.
+_MOSTLY_VERBS = words(
+    "cause help lead need make give take put keep offer harm hurt damage lack mean increase boost "
+    "save kill support limit benefit show pose bring get go"
+)
+_TOKEN = regex.compile(
+    r"(?:\p{L}\.){1,4}\p{L}\b\.?|(?:mrs?|dr|st|vs|etc)\.|" + TOKEN.pattern, regex.IGNORECASE
+)
+_SENTENCE_ENDS = words(". ! ? ... …")
+_TOKENS_PER_WORD = 4
+
+
+class Token(NamedTuple):
+    start: int
+    end: int
+    text: str
+    word: str
+    """In lower case, with a straight apostrophe."""
+    tag: str
+
+    def to(self, new: str) -> Edit:
+        return Edit(self.start, self.end, new)
+
+    @property
+    def is_adverb(self) -> bool:
+        return self.tag == "RB" and self.word != "there"
+
+    @property
+    def is_nominal(self) -> bool:
+        return self.tag.startswith(("NN", "PRP", "CD", "EX"))
+
+
+_NOTHING = Token(0, 0, "", "", "")
+
+
+@dataclass(frozen=True)
+class Sentence:
+    tokens: Sequence[Token]
+    closing: str
+
+    def __getitem__(self, index: int) -> Token:
+        """Past either end there is an empty token, so that rules need no bounds."""
+        return self.tokens[index] if 0 <= index < len(self.tokens) else _NOTHING
+
+    @cached_property
+    def words(self) -> list[str]:
+        return [token.word for token in self.tokens]
+
+    def skip_adverbs(self, index: int, step: int = 1) -> int:
+        while self[index].is_adverb:
+            index += step
+        return index
+
+    @property
+    def is_question(self) -> bool:
+        inverted = self[0].word in AUXILIARIES and self[1].word in SUBJECT_PRONOUNS
+        return "?" in self.closing or inverted or self[0].word in ("why", "how")
+
+    @property
+    def is_personal(self) -> bool:
+        return not _PERSONAL.isdisjoint(self.words)
+
+    @cached_property
+    def subject(self) -> int:
+        """Where the main clause starts: after an opening such as `In the end,` or `If so,`."""
+        first = self[0]
+        opens = first.tag in ("IN", "TO", "RB") or first.word in SUBORDINATORS
+        if opens and first.word != "that" and "," in self.words:
+            return self.words.index(",") + 1
+        return 0
+
+    @cached_property
+    def verb(self) -> int | None:
+        """The main clause's finite verb, or None if this is not clearly a statement."""
+        if self.is_question or not _starts_subject(self, self.subject):
+            return None
+        return _main_verb(self)
+
+
+class Reading:
+    """The sentences of a text's window."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        limit = _TOKENS_PER_WORD * layout.passage.scope.window
+        found = list(islice(_TOKEN.finditer(layout.text, layout.start, layout.end), limit))
+        self.is_whole = layout.passage.fits_window and len(found) < limit
+        self.sentences = [_tagged(*part, layout) for part in _split(found, layout.text)]
+
+    @property
+    def statement(self) -> Sentence | None:
+        """The text's only sentence, if it is a statement."""
+        if self.is_whole and len(self.sentences) == 1 and self.sentences[0].verb is not None:
+            return self.sentences[0]
+        return None
+
+
+@lru_cache(maxsize=8)
+def reading(layout: Layout) -> Reading:
+    return Reading(layout)
+
+
+def _split(found: Sequence[regex.Match], text: str) -> list[tuple[list[regex.Match], str]]:
+    sentences: list[tuple[list[regex.Match], str]] = []
+    closed = True
+    for hit in found:
+        if hit[0] in _SENTENCE_ENDS and sentences:
+            sentences[-1] = sentences[-1][0], sentences[-1][1] + hit[0]
+            closed = True
+        elif closed or "\n" in text[sentences[-1][0][-1].end() : hit.start()]:
+            sentences.append(([hit], ""))
+            closed = False
+        else:
+            sentences[-1][0].append(hit)
+    return sentences
+
+
+def _tagged(found: Sequence[regex.Match], closing: str, layout: Layout) -> Sentence:
+    texts = [hit[0] for hit in found]
+    # A capital makes the tagger see a name, so it is shown only those that may mean one.
+    shown = [
+        text.lower() if (layout.is_headline or not index) and is_common_word(text) else text
+        for index, text in enumerate(texts)
+    ]
+    tokens = [
+        Token(hit.start(), hit.end(), hit[0], hit[0].lower().replace("’", "'"), found_tag)
+        for hit, found_tag in zip(found, tag([*shown, "."]), strict=False)
+    ]
+    return Sentence(tokens, closing)
+
+
+def _starts_subject(sentence: Sentence, index: int) -> bool:
+    first, second = sentence[index], sentence[index + 1]
+    if first.word in AUXILIARIES | WH_WORDS | SUBORDINATORS | CONJUNCTIONS and first.text != "US":
+        return False
+    if not first.word.lstrip("#")[:1].isalnum() or first.word in ("let", "please", "rt", "yes"):
+        return False
+    if first.tag in ("IN", "UH", "RB") and first.word not in ("that", "there", "too", "only"):
+        return first.tag == "RB" and second.tag in ("JJ", "VBN", "VBG")
+    forms, parts = verb_forms(first.word), lemmas(first.word)
+    if forms & {"VB", "VBZ"}:  # An order, or a claim that leaves its subject out.
+        only_verb = parts.keys() == {"VERB"} or parts["VERB"] in ("stop", "keep", "make", "thank")
+        return not only_verb and second.word not in _OBJECT_STARTS
+    return True
+
+
+def _main_verb(sentence: Sentence) -> int | None:
+    likely: list[int] = []
+    possible: list[int] = []
+    for index in range(sentence.subject + 1, len(sentence.tokens)):
+        token = sentence[index]
+        if is_auxiliary(sentence, index):
+            settled = likely and not _may_be_in_subject(sentence, likely[0])
+            return likely[0] if settled else index
+        if _ends_subject(sentence, index):
+            if not likely and not possible and token.word in RELATIVES:
+                return _verb_after_relative(sentence, index)
+            break
+        if _may_be_finite(sentence, index):
+            (likely if _looks_finite(sentence, index) else possible).append(index)
+    if not likely:
+        return possible[0] if len(possible) == 1 else None
+    return None if possible and possible[0] < likely[0] - 1 else likely[0]
+
+
+def is_auxiliary(sentence: Sentence, index: int) -> bool:
+    token, before = sentence[index], sentence[sentence.skip_adverbs(index - 1, -1)]
+    if token.word == "'s":
+        return before.word in SUBJECT_PRONOUNS or before.word == "that"
+    if token.word == "will" and before.word in ("free", "'s", "political", "good"):
+        return False
+    return token.word in AUXILIARIES and before.word != "to" and before.word not in DETERMINERS
+
+
+def _ends_subject(sentence: Sentence, index: int) -> bool:
+    token, before = sentence[index], sentence[index - 1]
+    if token.word in SUBJECT_PRONOUNS:
+        return token.word not in ("it", "you") or before.tag not in ("IN", "VBG")
+    if token.word in RELATIVES | SUBORDINATORS | WH_WORDS or token.word in ("but", "so"):
+        return True
+    return token.word in (",", ";", ":", "-", "--", "–", "—", "=", "|", "not", "n't")
+
+
+def _verb_after_relative(sentence: Sentence, relative: int) -> int | None:
+    """`should` in `People who are ill should rest`: the relative clause has the first verb."""
+    own = sentence.skip_adverbs(relative + 1)
+    if not (sentence[own].word in AUXILIARIES or verb_forms(sentence[own].word)):
+        return None
+    for index in range(own + 2, len(sentence.tokens)):
+        if is_auxiliary(sentence, index) and sentence[index].word not in ("have", "do"):
+            return None if sentence[index - 1].word in CONJUNCTIONS else index
+        if _ends_subject(sentence, index):
+            break
+    return None
+
+
+def _may_be_finite(sentence: Sentence, index: int) -> bool:
+    token, after = sentence[index], sentence[index + 1]
+    before = sentence[sentence.skip_adverbs(index - 1, -1)]
+    forms = verb_forms(token.word)
+    ends_subject = (
+        before.is_nominal
+        or before.word in ("this", "that", "these", ")", '"', "”", "’")
+        or (before.tag in ("VBG", "JJ", "VB", "VBP", "VBZ") and before.word not in DETERMINERS)
+    )
+    if not ends_subject or before.tag == "PRP$" or after.word in ("of", "'", "’", "'s"):
+        return False
+    if token.text[0].isupper() and token.tag.startswith("NNP"):
+        return False
+    if before.tag == "JJ" and not token.tag.startswith("VB"):
+        return False
+    if "VBZ" in forms:
+        return True
+    if "VBP" in forms:
+        plural = before.tag in ("NNS", "NNPS") or before.word in ("i", "you", "we", "they", "these")
+        return plural or token.tag == "VBP" or (before.word.endswith("s") and before.tag == "VBZ")
+    has_object = after.word in _OBJECT_STARTS or before.word in SUBJECT_PRONOUNS
+    return "VBD" in forms and ("VBN" not in forms or has_object)
+
+
+def _looks_finite(sentence: Sentence, index: int) -> bool:
+    token, after = sentence[index], sentence[index + 1]
+    if "NOUN" not in lemmas(token.word) and "ADJ" not in lemmas(token.word):
+        return True
+    if after.word in _OBJECT_STARTS or sentence[index - 1].word in SUBJECT_PRONOUNS:
+        return True
+    if not after.word or (_may_be_finite(sentence, index + 1) and "NOUN" not in lemmas(after.word)):
+        return False
+    return token.tag in ("VBZ", "VBP", "VBD") or lemmas(token.word)["VERB"] in _MOSTLY_VERBS
+
+
+def _may_be_in_subject(sentence: Sentence, index: int) -> bool:
+    """`limits` in `Speed limits on roads are`, unlike `shows` in `This shows the ban is`."""
+    after = sentence[index + 1]
+    if sentence[index - 1].word in SUBJECT_PRONOUNS or after.word in _OBJECT_STARTS:
+        return False
+    modifies = "NOUN" in lemmas(sentence[index].word) or "VBN" in verb_forms(sentence[index].word)
+    return modifies or after.word in AUXILIARIES

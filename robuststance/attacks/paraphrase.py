@@ -1,0 +1,116 @@
+"""Says the same thing, or its negation, in other words."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import accumulate
+from os.path import commonprefix
+from random import Random
+from typing import ClassVar
+
+import regex
+
+from robuststance.attacks.banks import BankAttack
+from robuststance.attacks.clauses import reading
+from robuststance.attacks.layout import layout
+from robuststance.attacks.negation import negations
+from robuststance.attacks.rewrites import rewrites
+from robuststance.attacks.spans import Passage
+from robuststance.checks.negation import polarity_words_fit
+from robuststance.checks.template_fit import clean_joins
+from robuststance.core import Check, Edit, Kind, NotApplicable, apply_edits
+
+_MOST_REWRITES = 2
+_FRAMED_SHARE = 0.4
+"""Of the variants that have a rewrite; those without one always get a frame."""
+_CHUNK = regex.compile(r"\S+\s*|\s+")
+
+
+@dataclass(kw_only=True)
+class Paraphrase(BankAttack):
+    """Rewords the text: equivalent phrases, moved clauses, contractions and opinion frames."""
+
+    name: ClassVar[str] = "paraphrase"
+
+    @property
+    def checks(self) -> Sequence[Check]:
+        return (clean_joins,)
+
+    def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
+        return _reworded(text, _Frames(bank=self.bank), rng)
+
+    def moves(self, text: Passage, rng: Random) -> list[list[Edit]]:
+        found = rewrites(reading(layout(text)), self.bank)
+        with suppress(NotApplicable):
+            found += super().moves(text, rng)
+        return found
+
+
+@dataclass(kw_only=True)
+class ParaphraseNegation(BankAttack):
+    """Negates the main clause, then rewords the result (Körner et al., 2021)."""
+
+    name: ClassVar[str] = "paraphrase-negation"
+    kind: ClassVar[Kind] = "flip"
+
+    @property
+    def checks(self) -> Sequence[Check]:
+        return polarity_words_fit, clean_joins
+
+    def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
+        negated = Passage(apply_edits(text.text, rng.choice(negations(text))), text.scope)
+        edits = _reworded(negated, _Frames(bank=self.bank), rng)
+        return _difference(text.text, apply_edits(negated.text, edits)) if edits else []
+
+    def moves(self, text: Passage, rng: Random) -> list[list[Edit]]:
+        negated = Passage(apply_edits(text.text, negations(text)[0]), text.scope)
+        return [
+            _difference(text.text, apply_edits(negated.text, edits))
+            for edits in Paraphrase(bank=self.bank).moves(negated, rng)
+            if edits
+        ]
+
+
+class _Frames(BankAttack):
+    name: ClassVar[str] = "paraphrase"
+
+
+def _reworded(text: Passage, frames: _Frames, rng: Random) -> list[Edit]:
+    options = rewrites(reading(layout(text)), frames.bank)
+    rng.shuffle(options)
+    chosen: list[list[Edit]] = []
+    for option in options:
+        if len(chosen) < _MOST_REWRITES and not any(_touch(option, other) for other in chosen):
+            chosen.append(option)
+    edits = [edit for option in chosen for edit in option]
+    if not edits:
+        return list(frames.edit(text, rng))
+    if rng.random() < _FRAMED_SHARE:
+        with suppress(NotApplicable):
+            frame = frames.edit(text, rng)
+            return edits if _touch(frame, edits) else [*edits, *frame]
+    return edits
+
+
+def _touch(first: Sequence[Edit], second: Sequence[Edit]) -> bool:
+    """Neighbouring words count: each rewrite was chosen to fit the other's old wording."""
+    return any(a.start <= b.end + 1 and b.start <= a.end + 1 for a in first for b in second)
+
+
+def _difference(old: str, new: str) -> list[Edit]:
+    """Small edits that turn one short text into the other."""
+    before, after = _CHUNK.findall(old), _CHUNK.findall(new)
+    offsets = [0, *accumulate(map(len, before))]
+    edits = []
+    matcher = SequenceMatcher(None, before, after, autojunk=False)
+    for operation, start, end, new_start, new_end in matcher.get_opcodes():
+        if operation != "equal":
+            removed, added = old[offsets[start] : offsets[end]], "".join(after[new_start:new_end])
+            head = len(commonprefix([removed, added]))
+            tail = len(commonprefix([removed[head:][::-1], added[head:][::-1]]))
+            kept = added[head : len(added) - tail]
+            edits.append(Edit(offsets[start] + head, offsets[end] - tail, kept))
+    return edits
