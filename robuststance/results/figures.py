@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,17 @@ _LENGTH_EDGES = (10, 20, 40, 80, 160)
 _LENGTH_NAMES = ("1-9", "10-19", "20-39", "40-79", "80-159", "160+")
 
 
+class _Curve(NamedTuple):
+    budget: str
+    cost: str
+
+
+CURVES = {
+    "accuracy_by_queries": _Curve(budget="queries", cost="found_at"),
+    "accuracy_by_words": _Curve(budget="words", cost="words"),
+}
+
+
 def run_figures(outcomes: Outcomes, scorer: Scorer) -> Figures:
     figures = _figures(scorer.values(total(outcomes)), 0, scorer)
     figures["clean"]["confusion"] = _clean_confusion(outcomes.labels, outcomes.examples)
@@ -34,8 +45,8 @@ def run_figures(outcomes: Outcomes, scorer: Scorer) -> Figures:
     for name, attack in outcomes.attacks.items():
         if budget := attack["search"]:
             lines, search = outcomes.lines[name], figures["attacks"][name]["search"]
-            search["accuracy_by_queries"] = _curve(lines, "found_at", budget["queries"])
-            search["accuracy_by_words"] = _curve(lines, "words", budget["words"])
+            search["accuracy_by_queries"] = _curve(lines, "accuracy_by_queries", budget)
+            search["accuracy_by_words"] = _curve(lines, "accuracy_by_words", budget)
     return figures
 
 
@@ -131,12 +142,16 @@ def _confusion(labels: Sequence[str], expected: Ints, answered: Ints) -> Confusi
     }
 
 
-def _curve(lines: NDArray[np.void], cost: str, budget: int) -> list[BudgetPoint]:
-    """Accuracy if only the examples found at no more than each cost had counted."""
+def accuracy_within(lines: NDArray[np.void], curve: str, budget: int) -> float:
+    """Accuracy under a search, had it stopped at a smaller budget."""
     right = np.count_nonzero(lines["outcome"] != SEARCH_OUTCOMES["already_wrong"])
-    costs = lines[cost][lines["outcome"] == SEARCH_OUTCOMES["fooled"]]
-    steps = np.linspace(0, max(budget, costs.max(initial=0)), _MAX_CURVE_POINTS + 1)
+    fooled = (lines["outcome"] == SEARCH_OUTCOMES["fooled"]) & (lines[CURVES[curve].cost] <= budget)
+    return round(100 * int(right - np.count_nonzero(fooled)) / len(lines), 10)
+
+
+def _curve(lines: NDArray[np.void], curve: str, budget: dict[str, int]) -> list[BudgetPoint]:
+    steps = np.linspace(0, budget[CURVES[curve].budget], _MAX_CURVE_POINTS + 1)
     return [
-        {"budget": step, "accuracy": float(100 * (right - (costs <= step).sum()) / len(lines))}
+        {"budget": step, "accuracy": accuracy_within(lines, curve, step)}
         for step in sorted({round(step) for step in steps.tolist()})
     ]

@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 
 from robuststance.results.clusters import Units
-from robuststance.results.metrics import COUNTS, FigurePath, Scorer, Values, number
+from robuststance.results.metrics import COUNTS, SIGNED, FigurePath, Scorer, Values, number
 from robuststance.results.outcomes import Outcomes
 from robuststance.results.schema import Interval, Intervals
 from robuststance.results.tally import Floats, Tally, mix, tally, total
 
 LEVEL = 0.95
 RESAMPLES = 1000
-_SIGNED = {"relative": "drop", "partial": "partial_drop"}
 
 
 class Bootstrap:
@@ -43,7 +42,7 @@ class Bootstrap:
 
     def intervals(self, values: Values) -> dict[FigurePath, Interval]:
         found = {path: self.interval(values[path]) for path in values if path[-1] not in COUNTS}
-        for figure, signed in _SIGNED.items():
+        for figure, signed in SIGNED.items():
             found["resilience", figure] = _resilience_interval(found["resilience", signed])
         return found
 

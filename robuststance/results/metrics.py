@@ -16,6 +16,8 @@ FigurePath = tuple[str, ...]
 Values = dict[FigurePath, Floats]
 
 COUNTS = frozenset({*STATUSES, *SEARCH_OUTCOMES, "broken", "fixed", "no_answer", "truncated"})
+SIGNED = {"relative": "drop", "partial": "partial_drop"}
+"""The signed figure behind each kind of resilience."""
 _NONE = 1e-9
 """Sums of weights can leave a speck where there is nothing."""
 

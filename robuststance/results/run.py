@@ -23,7 +23,7 @@ from robuststance.results.figures import breakdowns, run_figures
 from robuststance.results.intervals import Bootstrap
 from robuststance.results.metrics import Scorer
 from robuststance.results.outcomes import OutcomeRecorder, Outcomes
-from robuststance.results.schema import RUN_FORMAT, DataSummary, RunSummary, Settings
+from robuststance.results.schema import RUN_FORMAT, AuditFigures, DataSummary, RunSummary, Settings
 from robuststance.results.spool import Spool
 from robuststance.results.storage import check_destination
 
@@ -69,6 +69,15 @@ class Run:
         """Writes run.json and rows.jsonl, and leaves the folder's other files alone."""
         storage.save(folder, self._summary, self._rows)
         self.folder = Path(folder)
+
+    def record_audit(self, figures: AuditFigures) -> None:
+        """Adds an audit's figures to the run, and to its run.json if it has been saved."""
+        self._summary["audit"] = figures
+        sources = self._summary["settings"]["correctness"]
+        if "audit" not in sources:
+            sources.append("audit")
+        if self.folder:
+            storage.update_summary(self.folder, self._summary)
 
     @property
     def outcomes(self) -> Outcomes:

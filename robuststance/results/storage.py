@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from robuststance.core import InputError
-from robuststance.files import StrPath, atomic_text
+from robuststance.files import StrPath, atomic_text, write_text
 from robuststance.results.schema import RUN_FORMAT, RunSummary
 from robuststance.results.spool import CHUNK_BYTES, Spool
 
@@ -56,6 +56,13 @@ def save(folder: StrPath, summary: RunSummary, rows: Spool) -> None:
         summary_file.flush()
         with atomic_text(Path(folder, ROWS_FILE)) as rows_file:
             rows_file.writelines(line.decode() for line in rows.lines())
+
+
+def update_summary(folder: Path, summary: RunSummary) -> None:
+    path = folder / SUMMARY_FILE
+    if read_document(path, RUN_FORMAT).get("fingerprints") != summary["fingerprints"]:
+        raise InputError(f"{folder} has been overwritten by another run since it was loaded.")
+    write_text(path, to_json(summary))
 
 
 def folder_of(run: StrPath) -> Path:

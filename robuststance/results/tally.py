@@ -5,7 +5,7 @@ Counts add up, so a resample of the groups is a matrix product, and needs no sec
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,9 +52,23 @@ def total(outcomes: Outcomes) -> Tally:
 
 def mix(weights: Floats, counts: Tally) -> Tally:
     """For each row of `weights`, the sum of the groups, each taken that many times."""
+    mixed: Tally = {}
+    for name, part in counts.items():
+        # One product for all of an attack's counts reads the weights once.
+        columns = [values.reshape(len(values), -1) for values in part.values()]
+        ends = np.cumsum([column.shape[1] for column in columns])
+        sums = np.split(weights @ np.hstack(columns), ends[:-1], axis=1)
+        mixed[name] = {
+            key: found.reshape(-1, *part[key].shape[1:])
+            for key, found in zip(part, sums, strict=True)
+        }
+    return mixed
+
+
+def combine(operation: Callable[[Floats, Floats], Floats], first: Tally, second: Tally) -> Tally:
     return {
-        name: {key: np.tensordot(weights, values, 1) for key, values in part.items()}
-        for name, part in counts.items()
+        name: {key: operation(values, second[name][key]) for key, values in part.items()}
+        for name, part in first.items()
     }
 
 
