@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, get_args
@@ -51,6 +52,9 @@ class ModelOptions:
             raise InputError("--timeout must be a number of seconds above 0.")
         if self.cache_key is not None and not self.cache_key.strip():
             raise InputError("--cache-key is empty. Give a name that changes with the model.")
+        if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", self.api_key_env):
+            # Not repeated, in case it is the key.
+            raise InputError("--api-key-env is a variable's name in capitals, not the key itself.")
         if self.zero_shot is not None and (self.prompt, self.endpoint) != (None, None):
             raise InputError("--zero-shot goes with neither --prompt nor --endpoint.")
 

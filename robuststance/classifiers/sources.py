@@ -36,7 +36,7 @@ def make_subject(source: object, options: ModelOptions, store: Store | None) -> 
 
         if not isinstance(source, str):
             raise InputError("With --endpoint, the model is the name that the server knows it by.")
-        return EndpointSubject(source, options)
+        return EndpointSubject(source, options.endpoint, options)
     if not isinstance(source, str):
         return _from_object(source, None, options)
     if is_reference(source):
@@ -60,9 +60,9 @@ def _local(origin: Origin, options: ModelOptions) -> Subject:
     if options.zero_shot is not None:
         from robuststance.classifiers.zero_shot import ZeroShotSubject
 
-        return ZeroShotSubject(origin, options)
+        return ZeroShotSubject(origin, options.zero_shot, options)
     if options.prompt is not None:
         from robuststance.classifiers.prompt import PromptSubject
 
-        return PromptSubject(origin, options)
+        return PromptSubject(origin, options.prompt, options)
     return HeadSubject(origin, options)
