@@ -87,6 +87,8 @@ class EditAttack:
 class WordAttack(EditAttack):
     """Changes some words, each at most once. Subclasses write `rewrites`."""
 
+    spares_negators: ClassVar[bool] = True
+
     words: float = 1
     """How many words to change at most: an int is a count, a float a share of the window."""
 
@@ -95,7 +97,7 @@ class WordAttack(EditAttack):
         return text.words
 
     def rewrites(self, word: str) -> Sequence[str]:
-        """All that may stand in place of a spot. Never asked about a negator."""
+        """All that may stand in place of a spot."""
         raise NotImplementedError
 
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
@@ -118,7 +120,7 @@ class WordAttack(EditAttack):
         return [[spot.to(new)] for spot in self.spots(text) for new in self._options(spot)]
 
     def _options(self, spot: Word) -> Sequence[str]:
-        if is_negator(spot.text):
+        if self.spares_negators and is_negator(spot.text):
             return ()
         return [new for new in self.rewrites(spot.text) if new != spot.text]
 

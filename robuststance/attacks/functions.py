@@ -66,7 +66,7 @@ def attack(
 
 
 def check(function: Function, /) -> Function:
-    """Declares a check, which returns a reason to reject a variant, or None, and returns it as it is.
+    """Declares a function that returns a reason to reject a variant, or None, a check.
 
     It takes `(original, changed)`, two texts, or one `Variant`.
     """

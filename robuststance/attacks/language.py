@@ -31,7 +31,7 @@ _FOREIGN = frozenset(
 
 @lru_cache(maxsize=8)
 def is_english(text: str) -> bool:
-    """Judges by the start of the text. Gives slang, names and fragments the benefit of the doubt."""
+    """Judges by the start of the text. Slang, names and fragments pass when in doubt."""
     sample = _NOT_PROSE.sub(" ", text[:_SAMPLE_CHARACTERS]).lower()
     if not sample.isascii():
         sample = unicodedata.normalize("NFC", sample)

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 from robuststance.attacks import specs
 from robuststance.attacks.base import EditAttack
 from robuststance.attacks.functions import FunctionAttack, declaration, function_keys, name_of
-from robuststance.attacks.own_templates import OwnTemplates
 from robuststance.attacks.plugins import CheckedAttack, PluginAttack, PluginCheck, Source, as_check
 from robuststance.attacks.search_settings import SearchSettings
 from robuststance.attacks.settings import Key, changed_settings, keys_of, read_settings
@@ -20,6 +19,7 @@ from robuststance.attacks.specs import Part
 from robuststance.attacks.stack import Stack
 from robuststance.attacks.suites import Entry, read_entry
 from robuststance.attacks.sweeps import levels
+from robuststance.attacks.templates import TemplateAttack
 from robuststance.core import Attack, AttackPlan, Check, InputError, Search
 
 _PROTOCOL = ("kind", "checks", "prepare", "propose", "candidates")
@@ -60,7 +60,7 @@ class Planner:
 
     def _plans(self, entry: Entry) -> list[AttackPlan]:
         if not isinstance(entry.use, str):
-            thing = OwnTemplates if entry.use is None and entry.name else entry.use
+            thing = TemplateAttack if entry.use is None and entry.name else entry.use
             name = entry.name or str(Part(name_of(thing), changed_settings(thing)))
             attack = self._attack(Part(name, entry.settings), Found(thing), entry)
             return [AttackPlan(name, self._checked(attack, entry), **entry.plan)]
@@ -77,10 +77,7 @@ class Planner:
             if len(parts) > 1:
                 raise InputError("A search cannot be stacked. Write search:using=A/B instead.")
             return self._search(parts[0], entry)
-        # Attacks on single words come last: they can go around the others' edits.
-        pairs = sorted(
-            zip(parts, found, strict=True), key=lambda p: "words" in attack_keys(p[1][0])
-        )
+        pairs = sorted(zip(parts, found, strict=True), key=lambda pair: _place_in_stack(*pair))
         attacks = tuple(self._attack(part, one, entry) for part, one in pairs)
         if sum(attack.kind == "flip" for attack in attacks) > 1:
             raise InputError(f"'{entry.use}' flips the label twice; a stack may flip it once.")
@@ -102,7 +99,8 @@ class Planner:
             attack = plans[0].attack
             if len(plans) > 1 or isinstance(attack, Search) or attack.kind == "flip":
                 raise InputError(
-                    f"A search cannot use '{plans[0].name}': only single attacks that keep the label."
+                    f"A search cannot use '{plans[0].name}', only attacks that keep the label, "
+                    "each at one severity."
                 )
             sources.append(attack)
         return Search(tuple(sources), settings.queries, settings.words)
@@ -139,6 +137,16 @@ class Planner:
             raise InputError(f"'{name}' is not a check, which is a function or a callable class.")
         declaration(function, "check")
         return PluginCheck(source, name, as_check(function))
+
+
+def _place_in_stack(part: Part, found: Found) -> int:
+    """Attacks on single words can go around the others' edits; a share may take every word left."""
+    key = attack_keys(found.thing).get("words")
+    if key is None:
+        return 0
+    words = read_settings(part.name, {"words": key}, {"words": part.settings.get("words", 1)})
+    chosen = words["words"] if "words" in part.settings else key.default
+    return 2 if isinstance(chosen, float) else 1
 
 
 def _instance(name: str, thing: Any, settings: dict[str, Any]) -> Any:

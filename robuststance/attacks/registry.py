@@ -31,6 +31,21 @@ ATTACKS = {
     "swap-order": "swap_order:SwapOrder",
     "drop": "typos:Drop",
     "double": "typos:Double",
+    "misspelling": "substitutions:Misspelling",
+    "dialect": "substitutions:Dialect",
+    "chat": "substitutions:Chat",
+    "ocr": "glyphs:Ocr",
+    "look-alike": "glyphs:LookAlike",
+    "invisible": "glyphs:Invisible",
+    "uppercase": "casing:Uppercase",
+    "lowercase": "casing:Lowercase",
+    "punctuation": "spacing:Punctuation",
+    "join": "spacing:Join",
+    "split": "spacing:Split",
+    "repeat": "spacing:Repeat",
+    "url": "appended:Url",
+    "mention": "appended:Mention",
+    "hashtag": "appended:Hashtag",
     "search": "search_settings:SearchSettings",
 }
 CHECKS = {
@@ -38,6 +53,8 @@ CHECKS = {
     "grade-not-higher": "readability:grade_not_higher",
     "one-edit-a-word": "typos:one_edit_a_word",
     "not-another-word": "typos:not_another_word",
+    "same-letters": "noise:same_letters",
+    "same-negators": "noise:same_negators",
 }
 
 

@@ -12,13 +12,10 @@ from typing import NamedTuple
 
 import regex
 
+from robuststance.checks.words import NEGATORS as NEGATORS
+from robuststance.checks.words import is_negator as is_negator
 from robuststance.core import Edit, InputError, Scope, Side
 
-NEGATORS = frozenset(
-    "no not never none nor neither nobody nothing nowhere cannot without hardly barely scarcely "
-    "aint arent cant couldnt didnt doesnt dont hadnt hasnt havent isnt mustnt shouldnt wasnt "
-    "werent wont wouldnt".split()
-)
 _CHUNK = re.compile(r"\S+")
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:['’]\p{L}[\p{L}\p{M}]*)*")
 # A run of non-space characters that holds any of these is a URL, an address, a tag or a number.
@@ -47,11 +44,6 @@ class Word(NamedTuple):
 
     def to(self, new: str) -> Edit:
         return Edit(self.start, self.end, new)
-
-
-def is_negator(word: str) -> bool:
-    lower = word.lower().replace("’", "'")
-    return lower in NEGATORS or lower.endswith("n't")
 
 
 def match_case(model: str, new: str) -> str:
@@ -101,7 +93,10 @@ class Passage:
 
     def budget(self, words: float) -> int:
         """How many words a severity asks for: an int is a count, a float a share of the window."""
-        return words if isinstance(words, int) else max(1, int(words * len(self._chunks) + 0.5))
+        if isinstance(words, int):
+            return words
+        # A hyphen makes two words of one chunk, and a share of 1 must cover both.
+        return max(1, int(words * max(len(self._chunks), len(self.words)) + 0.5))
 
     @cached_property
     def protected(self) -> list[Span]:

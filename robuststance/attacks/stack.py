@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from random import Random
 
 from robuststance.attacks.spans import NarrowedScope
 from robuststance.core import Attack, Check, Edit, Example, Kind, NotApplicable, Scope, Variant
 
-_DRAWS_FOR_ROOM = 5
+_DRAWS_FOR_ROOM = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,13 +42,11 @@ class Stack:
             part.prepare(examples, scope)
 
     def propose(self, example: Example, scope: Scope, rng: Random) -> Sequence[Edit]:
-        edits: list[_PartEdit] = []
-        for index in range(len(self.parts)):
-            added = self._draw(index, edits, example, scope, rng)
-            # A later attack's opening and closing words go around those of the earlier ones.
-            opening = [edit for edit in added if edit.end == 0]
-            edits = [*opening, *edits, *(edit for edit in added if edit.end > 0)]
-        return edits
+        # An earlier attack may happen to take the one word that a later one can edit.
+        for _ in range(_DRAWS_FOR_ROOM - 1):
+            with suppress(NotApplicable):
+                return self._draw(example, scope, rng)
+        return self._draw(example, scope, rng)
 
     def candidates(self, example: Example, scope: Scope, rng: Random) -> Sequence[Sequence[Edit]]:
         try:
@@ -55,17 +54,22 @@ class Stack:
         except NotApplicable:
             return []
 
-    def _draw(
-        self, index: int, earlier: Sequence[Edit], example: Example, scope: Scope, rng: Random
-    ) -> list[_PartEdit]:
-        taken = tuple((edit.side, (edit.start, edit.end)) for edit in earlier)
-        narrowed = NarrowedScope(scope.window, scope.protect, taken) if taken else scope
-        # Only an EditAttack knows of the narrowed scope; any other may need several draws.
-        for _ in range(_DRAWS_FOR_ROOM):
-            added = self.parts[index].propose(example, narrowed, rng)
-            if not any(_overlap(edit, other) for edit in added for other in earlier):
-                return [_PartEdit(e.start, e.end, e.new, e.side, index) for e in added]
-        raise NotApplicable("the attacks of the stack edit the same words")
+    def _draw(self, example: Example, scope: Scope, rng: Random) -> list[_PartEdit]:
+        edits: list[_PartEdit] = []
+        for index, part in enumerate(self.parts):
+            taken = tuple((edit.side, (edit.start, edit.end)) for edit in edits)
+            narrowed = NarrowedScope(scope.window, scope.protect, taken) if taken else scope
+            added = [
+                _PartEdit(edit.start, edit.end, edit.new, edit.side, index)
+                for edit in part.propose(example, narrowed, rng)
+            ]
+            # Only an EditAttack knows of the narrowed scope.
+            if any(_overlap(edit, other) for edit in added for other in edits):
+                raise NotApplicable("the attacks of the stack edit the same words")
+            # A later attack's opening and closing words go around those of the earlier ones.
+            opening = [edit for edit in added if edit.end == 0]
+            edits = [*opening, *edits, *(edit for edit in added if edit.end > 0)]
+        return edits
 
     def _check(self, variant: Variant) -> str | None:
         for index, part in enumerate(self.parts):

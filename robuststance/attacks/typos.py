@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import ClassVar, Literal
@@ -19,11 +19,35 @@ _LONGEST_WORD = 40
 
 
 @dataclass(kw_only=True)
-class Typo(WordAttack):
-    """Subclasses write `slips`."""
+class LetterAttack(WordAttack):
+    """Changes the letters of words in any alphabet. Subclasses write `slips`."""
 
     shortest: ClassVar[int] = 4
     """In letters. A reader cannot recover a shorter word."""
+
+    def slips(self, word: list[str]) -> Iterable[str]:
+        """Every slip of this kind in a word, which is given letter by letter."""
+        raise NotImplementedError
+
+    def spots(self, text: Passage) -> Iterable[Word]:
+        return [word for word in text.words if self.shortest <= len(word.text) <= _LONGEST_WORD]
+
+    def rewrites(self, word: str) -> Sequence[str]:
+        return self._usable(word, self.slips)
+
+    def _usable(self, word: str, slips: Callable[[list[str]], Iterable[str]]) -> list[str]:
+        spelled = letters(word)
+        if len(spelled) < self.shortest or not is_plain_word(word):
+            return []
+        return [slip for slip in slips(spelled) if not self._misleads(slip)]
+
+    def _misleads(self, slip: str) -> bool:
+        return is_real_word(slip) or is_negator(slip)
+
+
+@dataclass(kw_only=True)
+class Typo(LetterAttack):
+    """A slip of the keyboard."""
 
     rules: Literal["strict", "paper"] = "strict"
     """`paper` allows any slip, and checks only that the whole reading grade stays the same."""
@@ -34,23 +58,8 @@ class Typo(WordAttack):
             return (same_grade,)
         return one_edit_a_word, not_another_word, grade_not_higher
 
-    def slips(self, word: list[str]) -> Iterable[str]:
-        """Every typo of this kind in a word, which is given letter by letter."""
-        raise NotImplementedError
-
-    def spots(self, text: Passage) -> Iterable[Word]:
-        return [word for word in text.words if self.shortest <= len(word.text) <= _LONGEST_WORD]
-
-    def rewrites(self, word: str) -> Sequence[str]:
-        spelled = letters(word)
-        if len(spelled) < self.shortest or not is_plain_word(word):
-            return ()
-        return self._readable(self.slips(spelled))
-
-    def _readable(self, slips: Iterable[str]) -> list[str]:
-        if self.rules == "paper":
-            return list(slips)
-        return [slip for slip in slips if not is_real_word(slip) and not is_negator(slip)]
+    def _misleads(self, slip: str) -> bool:
+        return self.rules == "strict" and super()._misleads(slip)
 
 
 @dataclass(kw_only=True)
@@ -96,10 +105,7 @@ class Spelling(Replace):
         rng.shuffle(kinds)
         edits: list[Edit] = []
         for word in in_random_order(list(self.spots(text)), rng):
-            spelled = letters(word.text)
-            if len(spelled) < self.shortest or is_negator(word.text):
-                continue
-            if is_plain_word(word.text) and (slips := self._readable(kinds[0](spelled))):
+            if not is_negator(word.text) and (slips := self._usable(word.text, kinds[0])):
                 edits.append(word.to(rng.choice(slips)))
                 kinds.reverse()
             if len(edits) == budget:

@@ -9,7 +9,7 @@ import regex
 from robuststance.checks.words import is_real_word
 from robuststance.core import Edit, Variant, apply_edits
 
-_WORD = regex.compile(r"[\p{L}\p{M}]+")
+_WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 _LETTERS_BEFORE = regex.compile(r"(?r)[\p{L}\p{M}]*")
 _LETTERS_AFTER = regex.compile(r"[\p{L}\p{M}]*")
 
