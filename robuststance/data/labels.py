@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import logging
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from robuststance.core import NO_ANSWER, Dataset, InputError, ModelError
-from robuststance.data.wording import listing, place
+from robuststance.data.wording import listing, place, quoted
 
 log = logging.getLogger("robuststance")
 
@@ -22,20 +23,21 @@ _POLES = {
         -1,
     ),
 }
-_WHOLE_NUMBER = re.compile(r"([+-]?\d{1,15})(?:[.,]0+)?", re.ASCII)
+NEUTRAL = frozenset("none neutral neither other unrelated discuss mixed unclear na n/a".split())
+_WHOLE_NUMBER = re.compile(r"([+-]?\d{1,15})(?:[.,]0+)?(?:[eE][+-]?0+)?", re.ASCII)
 _NUMBERED = re.compile(r"label_(\d+)", re.ASCII)
 
 
 def tidy_label(label: str) -> str:
     """Without surrounding spaces, and `1` for `1.0` or `+1`."""
-    label = " ".join(label.split())
+    label = unicodedata.normalize("NFC", " ".join(label.split()))
     number = _WHOLE_NUMBER.fullmatch(label.replace("\N{MINUS SIGN}", "-"))
     return str(int(number[1])) if number else label
 
 
 def label_key(label: str) -> str:
     """Equal for all spellings of one label."""
-    return tidy_label(label).casefold()
+    return tidy_label(unicodedata.normalize("NFKC", label)).casefold()
 
 
 def _bare(label: str) -> str:
@@ -125,7 +127,7 @@ def match_labels(
     declared = None if model_labels is None else tuple(map(str, model_labels))
     matched = _given(dataset, declared, overrides or {})
     if declared is None:
-        _refuse_placeholder(dataset, matched)
+        _refuse_stray(dataset, matched)
         return LabelMap(matched, tuple(dataset.labels), None)
 
     # The most frequent label chooses first, so that an error blames the stray one.
@@ -140,8 +142,8 @@ def match_labels(
     if unknown:
         first = next(example for example in dataset.examples if example.label in unknown)
         raise InputError(
-            f"{place(dataset.name, first.line, first.id)}: the label {first.label!r} matches none "
-            f"of the model's. The data has {listing(dataset.labels)}; the model has "
+            f"{place(dataset.name, first.line, first.id)}: the label {quoted(first.label)} matches "
+            f"none of the model's. The data has {listing(dataset.labels)}; the model has "
             f"{listing(declared)}. Correct the row, or match them with --labels DATA=MODEL,..."
         )
     return LabelMap(dict(sorted(best.items())), tuple(dataset.labels), declared)
@@ -182,16 +184,24 @@ def _given(
     return given
 
 
-def _refuse_placeholder(dataset: Dataset, given: Mapping[str, str]) -> None:
-    """A rare -1 among 0 and 1 usually marks a row that nobody labelled."""
-    if set(dataset.labels) != {"-1", "0", "1"} or "-1" in given:
+def _refuse_stray(dataset: Dataset, given: Mapping[str, str]) -> None:
+    """With no model's labels to go by, a rare third label beside two opposites is a mistake."""
+    counts, rows = dataset.labels, len(dataset.examples)
+    usual = sorted(counts, key=lambda label: (-counts[label], label == "-1"))[:2]
+    if {pole(label) for label in usual} != {1, -1}:
         return
-    if dataset.labels["-1"] <= max(1, len(dataset.examples) // 50):
-        first = next(example for example in dataset.examples if example.label == "-1")
+    rare = {
+        label
+        for label, count in counts.items()
+        if label not in (*usual, *given) and label_key(label) not in NEUTRAL
+        if count <= max(1, rows // 100) and (rows >= 20 or (label == "-1" and "0" in usual))
+    }
+    if rare and len(counts) - len(rare) <= 3:
+        first = next(example for example in dataset.examples if example.label in rare)
         raise InputError(
-            f"{place(dataset.name, first.line, first.id)}: the label '-1' stands among labels 0 "
-            "and 1, and looks like a missing one. Correct the row or, if it is a third class, "
-            "say so with --labels=-1=MODEL_LABEL."
+            f"{place(dataset.name, first.line, first.id)}: the label {quoted(first.label)} is rare "
+            f"beside {listing(usual)}, and looks like a mistake. Correct the row or, if it is a "
+            "class of its own, give the model's name for it with --labels DATA=MODEL."
         )
 
 

@@ -14,14 +14,24 @@ def text_key(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def _keys(example: Example) -> list[str]:
-    return [text_key(text) for text in (example.text, example.second) if text is not None]
+def _texts(example: Example) -> tuple[str, ...]:
+    return (example.text,) if example.second is None else (example.text, example.second)
+
+
+def _keys_by_text(dataset: Dataset) -> dict[str, str]:
+    texts = {text for example in dataset.examples for text in _texts(example)}
+    return {text: text_key(text) for text in texts}
+
+
+def text_keys(dataset: Dataset) -> set[str]:
+    """The distinct texts, both of a pair included."""
+    return set(_keys_by_text(dataset).values())
 
 
 def _verdicts(test: Dataset, train: Dataset) -> Iterator[str]:
-    known = {key for example in train.examples for key in _keys(example)}
+    known, keys = text_keys(train), _keys_by_text(test)
     for example in test.examples:
-        found = [key in known for key in _keys(example)]
+        found = [keys[text] in known for text in _texts(example)]
         yield "seen" if all(found) else "partly seen" if any(found) else "unseen"
 
 

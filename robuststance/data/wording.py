@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _MOST_ITEMS = 12
 _LONGEST_ITEM = 50
@@ -21,3 +21,11 @@ def listing(values: Iterable[str]) -> str:
 def place(name: str, line: int | None, position: int) -> str:
     """Where a row is: its line or, in a source without lines, its number from 1."""
     return f"{name}, row {position + 1}" if line is None else f"{name}, line {line}"
+
+
+def places(rows: Sequence[tuple[int | None, int]]) -> str:
+    """Several rows, each given as its line and its position."""
+    unit = "row" if rows[-1][0] is None else "line"
+    numbers = ", ".join(str(line or position + 1) for line, position in rows[:_MOST_ITEMS])
+    more = f" and {len(rows) - _MOST_ITEMS:,} more" if len(rows) > _MOST_ITEMS else ""
+    return f"{unit}{'s' * (len(rows) > 1)} {numbers}{more}"

@@ -1,0 +1,158 @@
+"""A table's columns, with what their names and first values say about them."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from robuststance.core import InputError
+from robuststance.data.header import is_number
+from robuststance.data.labels import label_key, pole
+from robuststance.data.names import BOOKKEEPING, Ranks, name_key, name_words
+from robuststance.data.table import Table
+from robuststance.data.wording import listing
+
+_WORD = re.compile(r"[^\W\d_]{2}\S*|[\u0e00-\u0eff\u3040-\u9fff]")
+"""Scripts without spaces count by the character."""
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    index: int
+    name: str
+    header: str
+    values: Sequence[str]
+    """The filled cells among the first rows."""
+
+    @cached_property
+    def key(self) -> str:
+        return name_key(self.header)
+
+    @cached_property
+    def words(self) -> list[str]:
+        return name_words(self.header)
+
+    @cached_property
+    def classes(self) -> frozenset[str]:
+        return frozenset(label_key(value[:200]) for value in set(self.values))
+
+    @property
+    def is_bookkeeping(self) -> bool:
+        return not BOOKKEEPING.isdisjoint(self.words)
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        return sum(map(is_number, self.values)) > 0.9 * len(self.values)
+
+    @cached_property
+    def mean_words(self) -> float:
+        words = sum(len(_WORD.findall(value[:500])) for value in self.values)
+        return words / max(1, len(self.values))
+
+    @property
+    def repeats(self) -> bool:
+        return len(self.classes) <= len(self.values) / 2
+
+    @property
+    def is_polar(self) -> bool:
+        """Mostly favor and against, or aliases of them."""
+        return sum(bool(pole(value[:40])) for value in self.values) > len(self.values) / 2
+
+    @property
+    def is_categorical(self) -> bool:
+        if not self.values or self.mean_words > 4:
+            return False
+        if self.is_numeric and not all(key.lstrip("-").isdigit() for key in self.classes):
+            return False
+        return self.repeats or (self.is_polar and len(self.classes) <= 3)
+
+
+class Columns:
+    """Hands each column of a table to at most one role."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.all = [
+            Column(at, name, header, [x[at] for x in table.sample if x[at:] and x[at].strip()])
+            for at, (name, header) in enumerate(zip(table.columns, table.headers, strict=True))
+        ]
+        self.roles: dict[str, Column] = {}
+        if not table.sample:
+            raise InputError(f"There are no data rows in {table.name}.")
+
+    @property
+    def free(self) -> list[Column]:
+        return [column for column in self.all if column not in self.roles.values()]
+
+    @property
+    def has_header(self) -> bool:
+        return any(column.words for column in self.all)
+
+    def lookup(self, wanted: str | int, flag: str) -> Column:
+        """By name, exactly or loosely, or else by position from 1."""
+        wanted = str(wanted)
+        forms: tuple[Callable[[str], str], ...] = (str.strip, _caseless, name_key)
+        for form in forms:
+            found = [x for x in self.all if x.header.strip() and form(x.header) == form(wanted)]
+            if found and form(wanted):
+                if len(found) > 1:
+                    raise self._ambiguous(found, f"named {wanted!r}", f"{flag} POSITION")
+                return found[0]
+        for column in self.all:
+            if wanted.strip() in (column.name, str(column.index + 1)):
+                return column
+        raise InputError(f"{flag}: there is no column {wanted!r} in {self._described()}.")
+
+    def give(self, role: str, wanted: str | int | None) -> None:
+        if wanted is None:
+            return
+        column = self.lookup(wanted, f"--{role}")
+        for other, taken in self.roles.items():
+            if taken is column:
+                raise InputError(f"--{other} and --{role} both name the column {column.name!r}.")
+        self.roles[role] = column
+
+    def named(self, ranks: Ranks, among: Iterable[Column] | None = None) -> list[Column]:
+        """The free columns whose names have the best rank that any has."""
+        among = self.free if among is None else list(among)
+        found = ([column for column in among if column.key in rank] for rank in ranks)
+        return next(filter(None, found), [])
+
+    def settle(self, role: str, candidates: Sequence[Column]) -> None:
+        """Gives a role that is still open to its only candidate; several are an error."""
+        if role in self.roles or not candidates:
+            return
+        if len(candidates) > 1:
+            raise self._ambiguous(candidates, f"the {role}", f"--{role}")
+        self.roles[role] = candidates[0]
+
+    def require(self, role: str) -> Column:
+        if role not in self.roles:
+            raise InputError(f"Found no {role} column in {self._described()}. Use --{role} COLUMN.")
+        return self.roles[role]
+
+    def _described(self) -> str:
+        if self.has_header:
+            return f"{self.table.name}, whose columns are {listing(self.table.columns)}"
+        return (
+            f"{self.table.name}, whose columns have no names and count from 1. Its first row is "
+            f"{listing(self.table.sample[0])}"
+        )
+
+    def _ambiguous(self, candidates: Sequence[Column], what: str, flag: str) -> InputError:
+        shown = "; ".join(
+            f"column {column.index + 1}"
+            + (f", {listing([column.header.strip()])}" if column.header.strip() else "")
+            + (f", as in {listing(column.values[:1])}" if column.values else "")
+            for column in candidates[:8]
+        )
+        return InputError(
+            f"In {self.table.name}, several columns could be {what}: {shown}. Choose with {flag}."
+        )
+
+
+def _caseless(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().casefold()

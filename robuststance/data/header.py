@@ -1,0 +1,105 @@
+"""Which of a sheet's first rows is the header, if any is."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+
+from robuststance.data.labels import label_key, pole
+from robuststance.data.names import is_known, name_key
+
+Cells = Sequence[str]
+
+_MOST_TITLE_ROWS = 30
+_NUMBER = re.compile(r"\s*[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?\s*")
+
+
+def is_number(value: str) -> bool:
+    return len(value) < 40 and _NUMBER.fullmatch(value) is not None
+
+
+def known_names(row: Cells, asked: Collection[str] = ()) -> int:
+    """How many cells are usual column names, or names that the user gave."""
+    wanted = {name_key(name) for name in asked if not name.strip().isdigit()} - {""}
+    return sum(is_known(cell) or (len(cell) < 200 and name_key(cell) in wanted) for cell in row)
+
+
+def find_header(rows: Sequence[Cells], asked: Collection[str] = ()) -> int | None:
+    """The header's position among `rows`, none of which is blank. Rows above it are titles."""
+    top = rows[:_MOST_TITLE_ROWS]
+    for index, row in enumerate(top):
+        if known_names(row, asked) >= 2 or (index == 0 and _is_numbering(row, rows[1:])):
+            # Of two rows of names, the upper one groups the columns.
+            following = top[index + 1 : index + 2]
+            if following and known_names(following[0], asked) > max(2, known_names(row, asked)):
+                return index + 1
+            return index
+        if _recurs(row, rows[index + 1 :]):
+            break
+    candidates = []
+    for index, row in enumerate(top):
+        if _is_data(row, rows[index + 1 :]):
+            break
+        candidates.append(index)
+    named = [index for index in candidates if known_names(rows[index], asked)]
+    if named:
+        return max(named, key=lambda index: _filled(rows[index]))
+    widest = max((_filled(rows[index]) for index in candidates), default=0)
+    index = next((index for index in candidates if _filled(rows[index]) == widest), None)
+    return index if index is not None and _stands_out(rows[index], rows[index + 1 :]) else None
+
+
+def _filled(row: Cells) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _columns(row: Cells, below: Sequence[Cells]) -> list[tuple[str, list[str]]]:
+    """Each filled cell of the row, with the filled cells under it."""
+    below = [other for other in below if other != row]
+    return [
+        (cell, [other[at] for other in below if at < len(other) and other[at].strip()])
+        for at, cell in enumerate(row)
+        if cell.strip()
+    ]
+
+
+def _is_numbering(row: Cells, below: Sequence[Cells]) -> bool:
+    """The `0,1,2` that pandas writes above columns without names."""
+    cells = [cell for cell in row if cell]
+    return (
+        len(cells) > 1
+        and cells == [str(number) for number in range(len(cells))]
+        and any(values and not any(map(is_number, values)) for _, values in _columns(row, below))
+    )
+
+
+def _recurs(row: Cells, below: Sequence[Cells]) -> bool:
+    """A cell comes again in its column, as a label does and a column's name does not."""
+    return any(
+        label_key(cell) in map(label_key, set(values))
+        for cell, values in _columns(row, below)
+        if len(cell) < 200
+    )
+
+
+def _is_data(row: Cells, below: Sequence[Cells]) -> bool:
+    def fits(cell: str, values: Sequence[str]) -> bool:
+        if is_number(cell):
+            return all(map(is_number, values))
+        return bool(pole(cell)) and any(pole(value, numbers=False) for value in set(values))
+
+    return _recurs(row, below) or any(fits(*column) for column in _columns(row, below))
+
+
+def _stands_out(row: Cells, below: Sequence[Cells]) -> bool:
+    """Whether a row of unknown words differs from the rows under it as a header would."""
+    columns = _columns(row, below)
+    if len(columns) < 2:
+        return False
+    short = all(len(cell.split()) <= 3 and cell.rstrip()[-1] not in ".!" for cell, _ in columns)
+    for _, values in columns:
+        numeric = bool(values) and all(map(is_number, values))
+        repeats = len(set(values)) < len(values) or any(map(pole, values))
+        if (short and (numeric or repeats)) or (numeric and len(values) >= 5):
+            return True
+    return False
