@@ -11,7 +11,7 @@ from random import Random
 from typing import Any, ClassVar, Literal
 
 from robuststance.attacks.base import EditAttack
-from robuststance.attacks.clauses import Reading, Sentence, reading
+from robuststance.attacks.clauses import CONJUNCTIONS, Reading, Sentence, reading
 from robuststance.attacks.layout import layout
 from robuststance.attacks.spans import Passage
 from robuststance.attacks.templates import Template, require_room
@@ -21,7 +21,9 @@ from robuststance.core import Check, Edit, NotApplicable
 
 Bank = Literal["all", "seen", "unseen"]
 
+# In words. A shorter fragment, such as `Medical concerns`, names a topic and claims nothing.
 _SHORTEST_FRAGMENT = 5
+_SHORTEST_WITHOUT_VERB = 9
 _LINKING_ADVERBS = words(
     "also thus therefore hence however moreover furthermore well then now so ok okay oh maybe "
     "perhaps yeah yes no honestly frankly personally clearly actually seriously anyway instead"
@@ -40,20 +42,40 @@ def load_bank(name: str, bank: Bank) -> tuple[Template, ...]:
     return tuple(Template.parse(source) for part in parts for source in read_data(name)[part])
 
 
-def can_be_embedded(sentence: Sentence) -> bool:
-    """Whether it reads well after `I think that`."""
-    if sentence.verb is None or sentence[0].word in _LINKING_ADVERBS:
+def can_be_embedded(text: Reading) -> bool:
+    """Whether the first sentence reads well after `I think that`."""
+    sentence = text.sentences[0]
+    if sentence.verb is None or sentence[0].word in _LINKING_ADVERBS or text.layout.is_headline:
         return False
     return not sentence.is_personal and ":" not in sentence.words[: sentence.verb]
+
+
+def has_clear_end(text: Reading) -> bool:
+    """A post with no closing stop may have been cut short, or end in a string of tags."""
+    return text.is_whole and (not text.layout.is_post or bool(text.layout.closing))
+
+
+def _can_be_continued(text: Reading) -> bool:
+    sentence, layout = text.statement, text.layout
+    if sentence is None or layout.closing not in ("", ".") or layout.tags_end > layout.end:
+        return False
+    return sentence.words[-1].isalpha() and can_be_embedded(text) and has_clear_end(text)
+
+
+def _can_be_framed(sentence: Sentence, text: Reading) -> bool:
+    """A post's fragment is more often a greeting or a reply than an opinion."""
+    return sentence.verb is not None if text.layout.is_post else not sentence.is_question
 
 
 def require_claim(text: Reading) -> None:
     """Declines a text that cannot be called an opinion, or be agreed with."""
     if all(sentence.is_question for sentence in text.sentences):
         raise NotApplicable("a question")
-    is_fragment = all(sentence.verb is None for sentence in text.sentences)
-    if is_fragment and len(text.layout.passage.words) < _SHORTEST_FRAGMENT:
-        raise NotApplicable("a fragment")
+    if all(sentence.verb is None for sentence in text.sentences):
+        has_verb = any(sentence.has_verb for sentence in text.sentences)
+        shortest = _SHORTEST_FRAGMENT if has_verb else _SHORTEST_WITHOUT_VERB
+        if len(text.layout.passage.words) < shortest:
+            raise NotApplicable("a fragment")
 
 
 @dataclass(kw_only=True)
@@ -93,9 +115,10 @@ class BankAttack(EditAttack):
 
     def suits(self, template: Template, text: Reading) -> bool:
         first, last = text.sentences[0], text.sentences[-1]
-        if template.embeds and not can_be_embedded(first):
+        if template.embeds and not can_be_embedded(text):
             return False
-        if template.continues and not template.quotes:
-            ends_plainly = last[len(last.tokens) - 1].word.isalpha() and last.closing in ("", ".")
-            return ends_plainly and text.statement is not None and can_be_embedded(last)
-        return not (last if template.after else first).is_question
+        if template.continues:
+            return _can_be_continued(text)
+        if not template.after:
+            return _can_be_framed(first, text) and first[0].word not in CONJUNCTIONS
+        return _can_be_framed(last, text) and has_clear_end(text)

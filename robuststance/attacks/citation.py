@@ -23,18 +23,19 @@ class Citation(BankAttack):
         require_claim(text)
         if any(sentence.is_question for sentence in text.sentences):
             raise NotApplicable("a question")
-        if text.layout.is_post and not any(sentence.verb for sentence in text.sentences):
-            raise NotApplicable("no statement to cite")
+        if text.layout.is_post and not text.sentences[0].states_opinion:
+            raise NotApplicable("no opinion to cite")
 
     def suits(self, template: Template, text: Reading) -> bool:
         if template.quotes:
-            return not any(mark in text.layout.text for mark in _QUOTATION_MARKS)
+            has_quotes = any(mark in text.layout.text for mark in _QUOTATION_MARKS)
+            return not has_quotes and (not template.continues or super().suits(template, text))
         # Outside quotation marks, a second sentence or a hashtag would be the citer's own.
         statement = text.statement
-        if statement is None or text.layout.has_hashtags or statement.closing not in ("", "."):
+        if statement is None or text.layout.is_post or statement.closing not in ("", "."):
             return False
         is_one_clause = {";", ":", "-", "--", "–", "—"}.isdisjoint(statement.words)
-        return is_one_clause and can_be_embedded(statement) and super().suits(template, text)
+        return is_one_clause and can_be_embedded(text) and super().suits(template, text)
 
 
 @dataclass(kw_only=True)

@@ -20,18 +20,19 @@ MODALS = words("can cannot ca could may might must shall should will wo would 'l
 HAVE = words("has have had 've")
 DO = words("do does did")
 AUXILIARIES = BE | MODALS | HAVE | DO
-DETERMINERS = words("a an the my your his her its our their every another")
+DETERMINERS = words("a an the my your his her its our their thy every another")
 SUBJECT_PRONOUNS = words("i you he she it we they there")
 RELATIVES = words("who that which whose whom where")
 SUBORDINATORS = words("if when whenever because since although though while whilst unless whereas")
 WH_WORDS = words("what why how who whom whose which where whether whatever whoever")
 CONJUNCTIONS = words("and but or so yet nor plus")
+STANCE_VERBS = words("think believe support agree love hate trust oppose stand")
 _OBJECT_STARTS = DETERMINERS | words("us them him me you it itself themselves these those")
 _PERSONAL = words("i me my mine myself im ive")
 # The tagger takes these for nouns when it has no article to go by; in a claim they seldom are.
-_MOSTLY_VERBS = words(
+MOSTLY_VERBS = words(
     "cause help lead need make give take put keep offer harm hurt damage lack mean increase boost "
-    "save kill support limit benefit show pose bring get go"
+    "save kill support limit benefit show pose bring get go result waste"
 )
 _TOKEN = regex.compile(
     r"(?:\p{L}\.){1,4}\p{L}\b\.?|(?:mrs?|dr|st|vs|etc)\.|" + TOKEN.pattern, regex.IGNORECASE
@@ -83,12 +84,28 @@ class Sentence:
 
     @property
     def is_question(self) -> bool:
-        inverted = self[0].word in AUXILIARIES and self[1].word in SUBJECT_PRONOUNS
-        return "?" in self.closing or inverted or self[0].word in ("why", "how")
+        first = next((i for i, word in enumerate(self.words) if word[0] not in "#@"), 0)
+        inverted = self[first].word in AUXILIARIES and self[first + 1].word in SUBJECT_PRONOUNS
+        return "?" in self.closing or inverted or self[first].word in ("why", "how")
 
     @property
     def is_personal(self) -> bool:
         return not _PERSONAL.isdisjoint(self.words)
+
+    @property
+    def has_verb(self) -> bool:
+        finite = ("VB", "VBZ", "VBP", "VBD", "MD")
+        return self.verb is not None or any(token.tag in finite for token in self.tokens)
+
+    @property
+    def states_opinion(self) -> bool:
+        """A statement in the present that is no report of the writer's own doings."""
+        if self.verb is None:
+            return False
+        main = self[self.verb].word
+        if self[self.subject].word in ("i", "my"):
+            return not STANCE_VERBS.isdisjoint(self.words[: self.verb + 3])
+        return main in MODALS or main in BE - {"was", "were"} or "VBD" not in verb_forms(main)
 
     @cached_property
     def subject(self) -> int:
@@ -180,6 +197,10 @@ def _main_verb(sentence: Sentence) -> int | None:
     for index in range(sentence.subject + 1, len(sentence.tokens)):
         token = sentence[index]
         if is_auxiliary(sentence, index):
+            if sentence[sentence.skip_adverbs(index - 1, -1)].word in CONJUNCTIONS:
+                break
+            if (likely or possible) and not {"as", "than"}.isdisjoint(sentence.words[:index]):
+                return None
             settled = likely and not _may_be_in_subject(sentence, likely[0])
             return likely[0] if settled else index
         if _ends_subject(sentence, index):
@@ -189,7 +210,8 @@ def _main_verb(sentence: Sentence) -> int | None:
         if _may_be_finite(sentence, index):
             (likely if _looks_finite(sentence, index) else possible).append(index)
     if not likely:
-        return possible[0] if len(possible) == 1 else None
+        is_sole = len(possible) == 1 and lemmas(sentence[possible[0] + 1].word)
+        return possible[0] if is_sole else None
     return None if possible and possible[0] < likely[0] - 1 else likely[0]
 
 
@@ -205,7 +227,11 @@ def is_auxiliary(sentence: Sentence, index: int) -> bool:
 def _ends_subject(sentence: Sentence, index: int) -> bool:
     token, before = sentence[index], sentence[index - 1]
     if token.word in SUBJECT_PRONOUNS:
-        return token.word not in ("it", "you") or before.tag not in ("IN", "VBG")
+        return (
+            token.word not in ("it", "you")
+            or before.tag not in ("IN", "VBG")
+            or before.word == "as"
+        )
     if token.word in RELATIVES | SUBORDINATORS | WH_WORDS or token.word in ("but", "so"):
         return True
     return token.word in (",", ";", ":", "-", "--", "–", "—", "=", "|", "not", "n't")
@@ -214,7 +240,7 @@ def _ends_subject(sentence: Sentence, index: int) -> bool:
 def _verb_after_relative(sentence: Sentence, relative: int) -> int | None:
     """`should` in `People who are ill should rest`: the relative clause has the first verb."""
     own = sentence.skip_adverbs(relative + 1)
-    if not (sentence[own].word in AUXILIARIES or verb_forms(sentence[own].word)):
+    if not (sentence[own].word in AUXILIARIES or verb_forms(sentence[own].word) - {"VBG"}):
         return None
     for index in range(own + 2, len(sentence.tokens)):
         if is_auxiliary(sentence, index) and sentence[index].word not in ("have", "do"):
@@ -237,12 +263,15 @@ def _may_be_finite(sentence: Sentence, index: int) -> bool:
         return False
     if token.text[0].isupper() and token.tag.startswith("NNP"):
         return False
-    if before.tag == "JJ" and not token.tag.startswith("VB"):
+    if "NOUN" in lemmas(token.word) and before.tag == "JJ" and not token.tag.startswith("VB"):
         return False
+    if before.word in ("help", "helps") or lemmas(before.word).keys() == {"VERB"}:
+        return "VBG" in verb_forms(before.word) and "VBZ" in forms
     if "VBZ" in forms:
         return True
     if "VBP" in forms:
         plural = before.tag in ("NNS", "NNPS") or before.word in ("i", "you", "we", "they", "these")
+        plural = plural or (before.tag == "NNP" and before.word.endswith("ies"))
         return plural or token.tag == "VBP" or (before.word.endswith("s") and before.tag == "VBZ")
     has_object = after.word in _OBJECT_STARTS or before.word in SUBJECT_PRONOUNS
     return "VBD" in forms and ("VBN" not in forms or has_object)
@@ -254,9 +283,13 @@ def _looks_finite(sentence: Sentence, index: int) -> bool:
         return True
     if after.word in _OBJECT_STARTS or sentence[index - 1].word in SUBJECT_PRONOUNS:
         return True
-    if not after.word or (_may_be_finite(sentence, index + 1) and "NOUN" not in lemmas(after.word)):
+    if (
+        not after.word
+        or after.word.endswith(("ize", "ise", "izes", "ises"))
+        or (_may_be_finite(sentence, index + 1) and "NOUN" not in lemmas(after.word))
+    ):
         return False
-    return token.tag in ("VBZ", "VBP", "VBD") or lemmas(token.word)["VERB"] in _MOSTLY_VERBS
+    return token.tag in ("VBZ", "VBP", "VBD") or lemmas(token.word)["VERB"] in MOSTLY_VERBS
 
 
 def _may_be_in_subject(sentence: Sentence, index: int) -> bool:

@@ -48,8 +48,10 @@ class Layout:
         return self.text[self.stop : self.end].strip()
 
     @property
-    def has_hashtags(self) -> bool:
-        return "#" in self.text[: self.tags_end]
+    def ends_in_tag(self) -> bool:
+        """Whether the wording's last word is a hashtag or a mention, with no stop after it."""
+        last = self.wording.rpartition(" ")[2]
+        return not self.closing and last.startswith(("#", "@"))
 
     @property
     def is_post(self) -> bool:
@@ -62,10 +64,11 @@ class Layout:
         text = self.text
         return text.islower() and bool(_SPLIT_OFF.search(text)) and not _JOINED.search(text)
 
-    def styled(self, words: str) -> str:
-        """Words to add, in the text's own conventions."""
+    def styled(self, words: str, *, opens: bool = False) -> str:
+        """Words to add, in the text's own conventions. `opens`: the text follows them."""
         if self.is_tokenised:
-            words = regex.sub(r'(?<=^| )"(?=\w|$)', "`` ", words.lower()).replace('"', " ''")
+            opening_quote = r'"(?=\w|$)' if opens else r'"(?=\w)'
+            words = regex.sub(opening_quote, "`` ", words.lower()).replace('"', " ''")
             return str(regex.sub(r"(?<! )([.,:;!?]|n't|'(?:s|m|re|ve|d|ll)\b)", r" \1", words))
         return words.replace("'", "’") if "’" in self.text else words
 

@@ -5,11 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import regex
+
 from robuststance.attacks.clauses import (
     AUXILIARIES,
     BE,
     MODALS,
+    MOSTLY_VERBS,
+    STANCE_VERBS,
     SUBJECT_PRONOUNS,
+    SUBORDINATORS,
+    WH_WORDS,
     Reading,
     Sentence,
     is_auxiliary,
@@ -20,7 +26,7 @@ from robuststance.core import NotApplicable
 
 _HEDGES = words("may might maybe perhaps possibly sometimes somewhat often seldom rarely 'd")
 _VAGUE_SUBJECTS = words(
-    "some many most few several all every each any only both everyone "
+    "anyone some one fewer less many most few several all every each any only both everyone "
     "everybody everything someone somebody something too not"
 )
 # With these, the sentence goes on to give a reason, a contrast or a second claim.
@@ -30,15 +36,22 @@ _SECOND_CLAIM = words(
 )
 _SHUN_NEGATION = words(
     "some already still also only just even almost nearly pretty quite far merely hardly barely "
-    "scarcely too"
+    "scarcely scant little few everything finally either"
 )
 _NEED_NEGATION = words(
     "any anyone anybody anything anymore ever either necessarily even yet much "
-    "always just only nor whatsoever"
+    "always just only or nor whatsoever"
 )
 # Chat spellings that hide a verb or a negator from the analysis.
 _UNREAD = words("dont doesnt didnt cant wont isnt arent aint ai im ur u r lol lmao haha thats")
-_STANCE_VERBS = words("think believe support agree love hate like trust oppose want stand")
+_POINTERS = words("i you he she it we they this that these those my your his her their just")
+_FINITE = AUXILIARIES - words("'s have do")
+_UNFINISHED = words("a an the my your our their and or of & by than")
+_SENTENCE_STARTS = words("you he she it we they this that there if but so do why what how")
+_STRAY_MARK = regex.compile(r"[*+<>~^\\]|\s/|[:;]-?[()]|\p{So}")
+_HASHTAG = regex.compile(r"#(\w+)")
+_LONGEST_SUBJECT = 5
+_LONGEST_POST = 13
 
 
 class Claim(NamedTuple):
@@ -56,7 +69,7 @@ def single_claim(text: Reading) -> Claim:
     if len(text.sentences) > 1 or not text.is_whole:
         raise NotApplicable("several claims")
     sentence = text.statement
-    if sentence is None or sentence.verb is None:
+    if sentence is None or sentence.verb is None or not _is_well_formed(text, sentence):
         raise NotApplicable("no clear main clause")
     verb = sentence.verb
     _require_own_stance(text, sentence, verb)
@@ -81,14 +94,45 @@ def single_claim(text: Reading) -> Claim:
 def _require_own_stance(text: Reading, sentence: Sentence, verb: int) -> None:
     """Hashtags and reported events keep their stance when the sentence is negated."""
     layout = text.layout
-    if "#" in layout.text[sentence[verb].start : layout.tags_end]:
-        last = sentence[len(sentence.tokens) - 1]
-        if layout.tags_end > layout.end or last.word.startswith("#"):
-            raise NotApplicable("hashtags carry a stance of their own")
-    if sentence[sentence.subject].word == "i" and _STANCE_VERBS.isdisjoint(
-        sentence.words[: verb + 3]
-    ):
+    topic = f"{layout.passage.target or ''} {_HASHTAG.sub('', layout.wording)}".lower()
+    hashtags = _HASHTAG.findall(layout.text, sentence[verb].start, layout.tags_end)
+    if any(len(name) < 3 or name.lower() not in topic.replace(" ", "") for name in hashtags):
+        raise NotApplicable("hashtags carry a stance of their own")
+    if (layout.is_post or sentence[sentence.subject].word == "i") and not sentence.states_opinion:
         raise NotApplicable("a report, not a claim")
+    if layout.is_post and not _is_plain_claim(sentence, verb):
+        raise NotApplicable("a post that is not one plain claim")
+
+
+def _is_plain_claim(sentence: Sentence, verb: int) -> bool:
+    """Posts are often ironic, cut short or run together, so only the simplest are negated."""
+    subject, main = sentence.tokens[:verb], sentence[verb].word
+    if sentence.subject or verb > _LONGEST_SUBJECT or len(sentence.tokens) > _LONGEST_POST:
+        return False
+    if verb > 1 and any(token.word[0] == "#" for token in subject):
+        return False
+    states_view = verb == 1 and not STANCE_VERBS.isdisjoint(sentence.words[1:4])
+    if subject[0].word in _POINTERS and not (states_view or main in ("should", "must", "need")):
+        return False
+    predicate = sentence.tokens[sentence.skip_adverbs(verb + 1) :]
+    if len(predicate) < 2 and main not in BE or (predicate and predicate[0].tag == "VBG"):
+        return False
+    clauses = sum(token.word in _FINITE | SUBORDINATORS | WH_WORDS for token in predicate)
+    return clauses <= states_view and _POINTERS.isdisjoint(
+        sentence.words[2:3] if states_view else ()
+    )
+
+
+def _is_well_formed(text: Reading, sentence: Sentence) -> bool:
+    """Not cut short, nor two sentences with no stop between them."""
+    if sentence.words[-1] in _UNFINISHED or ".." in sentence.closing or "…" in sentence.closing:
+        return False
+    if _STRAY_MARK.search(text.layout.wording) or sentence.words.count('"') % 2:
+        return False
+    restarts = (
+        token.text.istitle() and token.word in _SENTENCE_STARTS for token in sentence.tokens[1:]
+    )
+    return text.layout.is_headline or not any(restarts)
 
 
 def _require_polarity_words_fit(sentence: Sentence, verb: int, negators: Sequence[int]) -> None:
@@ -99,7 +143,8 @@ def _require_polarity_words_fit(sentence: Sentence, verb: int, negators: Sequenc
         )
     else:
         near = sentence.words[verb - 1 : verb + 4]
-        clash = bool((_SHUN_NEGATION - {"too"}) & set(near)) or sentence.words[-1] == "too"
+        clash = bool(_SHUN_NEGATION & set(near)) or sentence.words[-1] == "too"
+        clash = clash or "already" in sentence.words
     if clash:
         raise NotApplicable("a word that depends on the polarity")
 
@@ -111,7 +156,9 @@ def _has_second_clause(sentence: Sentence, verb: int) -> bool:
             return True
         if token.word in ("as", "and", "&", "or", "for") and _clause_follows(sentence, index):
             return True
-        if (token.word, after.word) in (("due", "to"), ("as", "well")):
+        if (token.word, after.word) in (("due", "to"), ("as", "well")) or (
+            token.word == "by" and after.tag == "VBG"
+        ):
             return True
     return False
 
@@ -158,6 +205,9 @@ def _joined_verbs(sentence: Sentence, verb: int) -> list[int]:
         after = sentence[following + 1]
         is_verb = parts.keys() == {"VERB"} or sentence[following].tag in ("VB", "VBZ", "VBP", "VBD")
         is_verb = is_verb or ("VERB" in parts and after.tag in ("DT", "PRP", "PRP$"))
+        is_verb = is_verb or (
+            parts.get("VERB") in MOSTLY_VERBS and after.tag.startswith(("NN", "JJ"))
+        )
         forms = verb_forms(word) & {"VB", "VBZ", "VBD"}
         if not is_verb or not forms:
             continue

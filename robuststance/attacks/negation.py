@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import ClassVar
 
@@ -11,7 +11,7 @@ from robuststance.attacks.base import EditAttack
 from robuststance.attacks.clauses import BE, DO, HAVE, MODALS, Sentence, reading
 from robuststance.attacks.layout import Layout, layout
 from robuststance.attacks.negatable import Claim, single_claim
-from robuststance.attacks.spans import Passage, is_negator, match_case
+from robuststance.attacks.spans import Passage, match_case
 from robuststance.attacks.vocabulary import inflect, lemmas, verb_forms, words
 from robuststance.checks.negation import polarity_words_fit, reverses_polarity
 from robuststance.checks.template_fit import clean_joins
@@ -25,6 +25,7 @@ _BEFORE_NOT = words(
     "absolutely actually basically certainly clearly definitely essentially generally honestly "
     "obviously simply surely ultimately usually typically"
 )
+_AMOUNTS = words("lot lots few little many much more less plenty several number enough numerous")
 _NO_SUBJECTS = {"nobody": "everybody", "nothing": "everything"}
 _TAKES_ARTICLE = words("right need reason place point way duty obligation link basis role threat")
 _TAKES_NO_ARTICLE = words("evidence proof harm value justification authority control room hope")
@@ -53,9 +54,14 @@ def negations(text: Passage) -> list[list[Edit]]:
     """Each way to reverse the text, such as with `is not` and with `isn't`."""
     shape = layout(text)
     claim = single_claim(reading(shape))
-    if claim.negator is None:
-        return _negated(claim, shape)
-    return [_affirmed(claim, claim.negator)]
+    if claim.negator is not None:
+        return [_affirmed(claim, claim.negator)]
+    found = _negated(claim, shape)
+    if shape.is_headline:
+        return [
+            [replace(edit, new=edit.new.replace(" not", " Not")) for edit in way] for way in found
+        ]
+    return found
 
 
 def _negated(claim: Claim, shape: Layout) -> list[list[Edit]]:
@@ -66,6 +72,8 @@ def _negated(claim: Claim, shape: Layout) -> list[list[Edit]]:
             if claim.joined_verbs:
                 raise NotApplicable("several claims")
             return [[sentence[index].to(match_case(sentence[index].text, "never"))]]
+    if sentence[claim.verb - 1].word == "there" and verb.word in BE:
+        return [_negated_existence(sentence, claim.verb)]
     if not _is_operator(sentence, claim.verb):
         return _with_do_support(claim, shape, joined)
     if sentence[claim.verb + 1].word in _BEFORE_NOT and verb.word != "can":
@@ -77,6 +85,17 @@ def _negated(claim: Claim, shape: Layout) -> list[list[Edit]]:
         kept = len(verb.text) if new.startswith(verb.text) else 0
         found.append([Edit(verb.start + kept, verb.end, new[kept:]), *joined])
     return found
+
+
+def _negated_existence(sentence: Sentence, verb: int) -> list[Edit]:
+    """`there is a risk` and `there are risks` take `no`."""
+    following = sentence[verb + 1]
+    no = "NO" if sentence[verb].text.isupper() else "no"
+    if following.word in ("a", "an") and sentence[verb + 2].word not in _AMOUNTS:
+        return [following.to(no)]
+    if following.tag.startswith(("NN", "JJ")) and following.word not in _AMOUNTS:
+        return [Edit(following.start, following.start, f"{no} ")]
+    raise NotApplicable("a hedged or quantified claim")
 
 
 def _negative_forms(operator: str) -> list[str]:
@@ -152,14 +171,16 @@ def _affirmed(claim: Claim, index: int) -> list[Edit]:
 
 def _governs_verb(sentence: Sentence, verb: int, negator: int) -> bool:
     between = sentence.tokens[min(verb, negator) + 1 : max(verb, negator)]
-    return is_negator(sentence[negator].word) and all(token.is_adverb for token in between)
+    return sentence[negator].word in ("not", "n't", "never") and all(
+        token.is_adverb for token in between
+    )
 
 
 def _without_do_support(sentence: Sentence, operator: int, negator: int) -> list[Edit]:
     verb = sentence[sentence.skip_adverbs(negator + 1)]
     if "VB" not in verb_forms(verb.word):
         raise NotApplicable("no main verb")
-    if negator != operator + 1 or {"and", "or"} & set(sentence.words[negator:]):
+    if negator != operator + 1 or "and" in sentence.words[negator:]:
         return [Edit(sentence[negator - 1].end, sentence[negator].end, "")]
     form = {"do": "VB", "does": "VBZ", "did": "VBD"}[sentence[operator].word]
     removal = Edit(sentence[operator].start, sentence[negator + 1].start, "")

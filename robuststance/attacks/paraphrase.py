@@ -26,6 +26,7 @@ from robuststance.core import Check, Edit, Kind, NotApplicable, apply_edits
 _MOST_REWRITES = 2
 _FRAMED_SHARE = 0.4
 """Of the variants that have a rewrite; those without one always get a frame."""
+_PIECE = regex.compile(r"\w+|\W")
 _CHUNK = regex.compile(r"\S+\s*|\s+")
 
 
@@ -101,16 +102,21 @@ def _touch(first: Sequence[Edit], second: Sequence[Edit]) -> bool:
 
 
 def _difference(old: str, new: str) -> list[Edit]:
-    """Small edits that turn one short text into the other."""
+    """The edits of whole words and marks that turn one short text into the other."""
     before, after = _CHUNK.findall(old), _CHUNK.findall(new)
     offsets = [0, *accumulate(map(len, before))]
-    edits = []
     matcher = SequenceMatcher(None, before, after, autojunk=False)
-    for operation, start, end, new_start, new_end in matcher.get_opcodes():
-        if operation != "equal":
-            removed, added = old[offsets[start] : offsets[end]], "".join(after[new_start:new_end])
-            head = len(commonprefix([removed, added]))
-            tail = len(commonprefix([removed[head:][::-1], added[head:][::-1]]))
-            kept = added[head : len(added) - tail]
-            edits.append(Edit(offsets[start] + head, offsets[end] - tail, kept))
-    return edits
+    return [
+        _trimmed(offsets[start], "".join(before[start:end]), "".join(after[new_start:new_end]))
+        for operation, start, end, new_start, new_end in matcher.get_opcodes()
+        if operation != "equal"
+    ]
+
+
+def _trimmed(start: int, old: str, new: str) -> Edit:
+    before, after = _PIECE.findall(old), _PIECE.findall(new)
+    head = len(commonprefix([before, after]))
+    tail = len(commonprefix([before[head:][::-1], after[head:][::-1]]))
+    start += sum(map(len, before[:head]))
+    end = start + sum(map(len, before[head : len(before) - tail]))
+    return Edit(start, end, "".join(after[head : len(after) - tail]))

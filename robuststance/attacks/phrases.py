@@ -7,15 +7,15 @@ from functools import cache
 from zlib import crc32
 
 from robuststance.attacks.banks import Bank, read_data
-from robuststance.attacks.clauses import BE, DETERMINERS, DO, MODALS, Sentence
+from robuststance.attacks.clauses import BE, DO, MODALS, Sentence
 from robuststance.attacks.spans import is_negator, match_case
 from robuststance.attacks.vocabulary import inflect, lemmas, verb_forms, words
 from robuststance.core import Edit
 
-_LONGEST = 4
+_LONGEST = 5
 _OBJECT_TAGS = ("DT", "JJ", "NN", "PRP")
 # `provides us with`, `causes it to`, `prevents them from`: another verb would need other words.
-_COMPLEMENTS = words("with from as into for")
+_COMPLEMENTS = words("with from as into")
 _DEGREES = words("quite very so too a an the awful whole how what")
 
 
@@ -47,9 +47,11 @@ def phrase_rewrites(sentence: Sentence, bank: Bank) -> Iterator[list[Edit]]:
 def _replacements(
     sentence: Sentence, start: int, end: int, options: list[str], form: str | None
 ) -> Iterator[list[Edit]]:
-    first, article = sentence[start], sentence[start - 1].word
+    first, before = sentence[start], sentence[start - 1].word
     for option in options:
-        if article in ("a", "an") and (article == "an") != (option[0] in "aeiou"):
+        if before in ("a", "an") and (before == "an") != (option[0] in "aeiou"):
+            continue
+        if option.startswith("not ") and before not in BE:
             continue
         head, space, rest = option.partition(" ")
         new = inflect(head, form) + space + rest if form else option
@@ -97,8 +99,8 @@ def _has_object(sentence: Sentence, start: int, end: int) -> bool:
 
 
 def _is_predicate(sentence: Sentence, start: int, end: int) -> bool:
-    if sentence[start - 1].word not in BE:
-        return sentence[start - 1].word == "be" and sentence[start].tag == "VBN"
+    if sentence[start - 1].word not in BE | {"be", "been", "being"}:
+        return False
     if sentence[end - 1].tag in ("IN", "TO"):
         return True
     is_joined = sentence[end].word in (",", "or", "and", "enough", "&")
@@ -106,12 +108,24 @@ def _is_predicate(sentence: Sentence, start: int, end: int) -> bool:
 
 
 def _stands_free(sentence: Sentence, start: int, end: int) -> bool:
-    before, phrase = sentence[start - 1], sentence.words[start:end]
-    if phrase[0] in ("people", "cheaper") and (
-        before.tag in ("JJ", "NN", "DT", "CD") or before.word in DETERMINERS
-    ):
+    """Not where a neighbour belongs to the phrase, as in `young people who` or `the very end`."""
+    first, before, after = sentence[start], sentence[start - 1], sentence[end]
+    if before.word == "-" or after.word == "-" or (after.text.istitle() and end == start + 1):
         return False
-    return not (len(phrase) > 1 and before.word in _DEGREES and phrase[0] in ("a", "lots", "the"))
+    is_modified = before.tag in ("JJ", "DT", "CD", "PRP$", "POS") or before.word in _DEGREES
+    if first.word in (
+        "people",
+        "cheaper",
+        "very",
+        "free",
+        "capital",
+        "economic",
+        "many",
+        "a",
+        "lots",
+    ):
+        return not is_modified and not (first.word == "very" and is_negator(before.word))
+    return first.word != "the" or end - start < 3 or not after.tag.startswith("NN")
 
 
 _Fits = Callable[[Sentence, int, int], bool]

@@ -27,24 +27,35 @@ _PRONOUN_CONTRACTIONS = {
     ("it", "is"): "'s", ("there", "is"): "'s", ("he", "is"): "'s", ("she", "is"): "'s",
     ("we", "are"): "'re", ("you", "are"): "'re", ("they", "are"): "'re", ("i", "am"): "'m",
 }  # fmt: skip
+_PERIPHRASES = {
+    "must": ("has to", "have to"),
+    "will": ("is going to", "are going to"),
+    "can": ("has the potential to", "have the potential to"),
+}
+_ABSTRACT_PREDICATES = words(
+    "violation breach infringement form threat danger risk barrier obstacle burden step attack "
+    "waste solution alternative problem benefit failure source means investment"
+)
+_POINT_BACK = words("then it its they them their he him his she her this that these those such so")
 _SINGULAR_SUBJECTS = words("it he she this that everyone everybody")
 
 
 def rewrites(text: Reading, bank: Bank) -> list[list[Edit]]:
     """Every rewrite that spares the protected spans. Rules of grammar count as `seen`."""
     found: list[list[Edit]] = []
+    if text.layout.is_headline:
+        return found
     for sentence in text.sentences:
         found += phrase_rewrites(sentence, bank)
         if bank != "unseen":
             found += (
                 [Edit(edit.start, edit.end, _styled(edit, text))]
-                for rule in (_modals, _connectives, _contractions, _infinitives)
+                for rule in (_modals, _copula, _connectives, _contractions, _infinitives)
                 for edit in rule(sentence)
             )
     if bank != "unseen":
         found += _moved_clause(text)
-    allows = text.layout.passage.allows
-    return [edits for edits in found if all(allows(edit.start, edit.end) for edit in edits)]
+    return [edits for edits in found if all(map(text.layout.passage.accepts, edits))]
 
 
 def _styled(edit: Edit, text: Reading) -> str:
@@ -79,16 +90,33 @@ def _modals(sentence: Sentence) -> Iterator[Edit]:
         return
     if modal.word == "should":
         yield modal.to("ought to")
-    elif modal.word == "might":
-        yield modal.to("may")
-    elif modal.word == "could" and following.word != "have" and not sentence.is_personal:
-        yield modal.to("might well")
-    elif modal.word in ("must", "will") and following.word != "have":
-        plural = _is_plural(sentence, index)
-        if plural is not None and modal.word == "must":
-            yield modal.to("have to" if plural else "has to")
-        elif plural is not None:
-            yield modal.to("are going to" if plural else "is going to")
+    elif modal.word in ("may", "might") and not sentence.is_personal:
+        yield modal.to("may" if modal.word == "might" else "might")
+    elif (
+        modal.word == "could"
+        and following.word not in ("have", "care")
+        and not sentence.is_personal
+    ):
+        yield modal.to("could potentially")
+    elif modal.word in _PERIPHRASES and (plural := _is_plural(sentence, index)) is not None:
+        # `must have gone` is a guess, and `you can vote` a permission.
+        is_permission = modal.word == "can" and sentence[index - 1].word in SUBJECT_PRONOUNS - {
+            "it"
+        }
+        if following.word not in ("have", "go") and not is_permission:
+            yield modal.to(_PERIPHRASES[modal.word][plural])
+
+
+def _copula(sentence: Sentence) -> Iterator[Edit]:
+    """`is a violation` and `constitutes a violation`."""
+    index = sentence.verb
+    if index is None or sentence[index].word not in ("is", "are"):
+        return
+    has_article = sentence[index + 1].word in ("a", "an") and sentence[index - 1].word != "there"
+    noun = sentence[index + 3] if sentence[index + 2].tag == "JJ" else sentence[index + 2]
+    if has_article and noun.word in _ABSTRACT_PREDICATES and sentence[index - 1].word != "it":
+        for verb in ("constitute", "represent"):
+            yield sentence[index].to(verb + ("s" if sentence[index].word == "is" else ""))
 
 
 def _connectives(sentence: Sentence) -> Iterator[Edit]:
@@ -146,14 +174,14 @@ def _infinitives(sentence: Sentence) -> Iterator[Edit]:
 def _moved_clause(text: Reading) -> Iterator[list[Edit]]:
     """`A if B` and `If B, A`, likewise with `because`, `when` and `unless`."""
     sentence, layout = text.statement, text.layout
-    if sentence is None or sentence.verb is None or layout.is_tokenised or layout.is_headline:
+    if sentence is None or sentence.verb is None or layout.is_tokenised:
         return
     marks = [token.word for token in sentence.tokens if not token.word.strip("'")[:1].isalnum()]
     links = [i for i, word in enumerate(sentence.words) if word in SUBORDINATORS | WH_WORDS]
     if len(links) != 1 or sentence[links[0]].word not in ("if", "because", "when", "unless"):
         return
     link = sentence[links[0]]
-    if links == [0] and marks == [","] and sentence[sentence.subject].word != "then":
+    if links == [0] and marks == [","] and _can_come_first(sentence):
         comma, main = sentence[sentence.subject - 1], sentence[sentence.subject]
         clause = link.word + layout.text[link.end : comma.start].rstrip()
         opening = [Edit(link.start, main.start, ""), *layout.capitalised(main.start)]
@@ -162,6 +190,13 @@ def _moved_clause(text: Reading) -> Iterator[list[Edit]]:
         clause = link.word.capitalize() + layout.text[link.end : layout.stop]
         opening = [Edit(layout.start, layout.start, f"{clause}, "), *layout.lowered(layout.start)]
         yield [*opening, Edit(sentence[links[0] - 1].end, layout.stop, "")]
+
+
+def _can_come_first(sentence: Sentence) -> bool:
+    """Not a main clause that points back to the opening one, or whose negator would govern it."""
+    main = sentence.words[sentence.subject :]
+    is_negated = sentence[0].word == "because" and any(map(is_negator, main))
+    return _POINT_BACK.isdisjoint(main) and main[-1] not in AUXILIARIES and not is_negated
 
 
 def _modifies_main_clause(sentence: Sentence, verb: int, link: int) -> bool:

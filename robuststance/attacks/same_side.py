@@ -6,13 +6,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from random import Random
+from typing import TYPE_CHECKING
 
 from robuststance.attacks.banks import Bank
 from robuststance.attacks.citation import Citation, CitationNegation
 from robuststance.attacks.negation import Negation
 from robuststance.attacks.paraphrase import Paraphrase, ParaphraseNegation
 from robuststance.core import Attack, Dataset, Example, InputError, NotApplicable, Scope, Variant
-from robuststance.data.arguments import Argument
+
+if TYPE_CHECKING:
+    from robuststance.data.arguments import Argument
 
 CASE_LABELS = {
     "negation": "different",

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import ClassVar, Literal
 
-from robuststance.attacks.banks import BankAttack, can_be_embedded
+from robuststance.attacks.banks import BankAttack, can_be_embedded, has_clear_end
 from robuststance.attacks.base import EditAttack
 from robuststance.attacks.clauses import Reading
 from robuststance.attacks.spans import Passage
@@ -25,7 +25,9 @@ class _BankedTautology(BankAttack):
         """A truism can stand beside any text."""
 
     def suits(self, template: Template, text: Reading) -> bool:
-        return not template.embeds or can_be_embedded(text.sentences[0])
+        if template.after:
+            return has_clear_end(text)
+        return not template.embeds or can_be_embedded(text)
 
 
 @dataclass(kw_only=True)

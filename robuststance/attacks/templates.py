@@ -14,6 +14,7 @@ from robuststance.attacks.spans import Passage
 from robuststance.checks.template_fit import clean_joins, keeps_wording
 from robuststance.core import Check, Edit, InputError, Kind, NotApplicable
 
+_SMILEYS = (":)", ":(", ";)", ":D", "<3")
 _STOPS = (".", "!", "?", "…")
 
 
@@ -65,12 +66,12 @@ class Template:
         if self.after and not text.passage.fits_window:
             return []
         edits = self._opening(text) + self._ending(text, encloses_tags or self.quotes)
-        return edits if all(text.passage.allows(edit.start, edit.end) for edit in edits) else []
+        return edits if all(map(text.passage.accepts, edits)) else []
 
     def _opening(self, text: Layout) -> list[Edit]:
         if not self.before:
             return []
-        opening = [Edit(text.start, text.start, text.styled(self.before))]
+        opening = [Edit(text.start, text.start, text.styled(self.before, opens=True))]
         if self.embeds:
             return opening + text.lowered(text.start)
         if self.before.rstrip().endswith(_STOPS):
@@ -82,7 +83,8 @@ class Template:
             return []
         end = text.tags_end if encloses_tags else text.end
         closed = text.text[: text.end].rstrip("\"'”’)] ").endswith(_STOPS)
-        if self.after.startswith(".") and (closed or text.wording.endswith((":)", ":(", ";)"))):
+        needs_no_stop = text.wording.endswith(_SMILEYS) or (self.quotes and text.ends_in_tag)
+        if self.after.startswith(".") and (closed or needs_no_stop):
             return [Edit(end, end, text.styled(self.after[1:]))] if self.after[1:] else []
         if end == text.end and (self.continues or self.after.startswith(_STOPS)):
             # The text's closing mark moves to the new end of its sentence, or gives way.

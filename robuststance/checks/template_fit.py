@@ -33,16 +33,17 @@ def keeps_wording(variant: Variant) -> str | None:
 
 
 def clean_joins(variant: Variant) -> str | None:
-    """No fault of punctuation or grammar that the original did not have."""
+    """No new fault of punctuation or grammar where the edits meet the text."""
     for side in _changed_sides(variant):
         before, after = variant.original.side(side), variant.side(side)
         # Only the part that was edited is read, however long the text.
         unchanged = len(before) - max(edit.end for edit in variant.edits if edit.side == side)
         skipped = max(0, unchanged - 80)
         before, after = before[: len(before) - skipped], after[: len(after) - skipped]
+        added = [edit.new for edit in variant.edits if edit.side == side]
         for fault, pattern in _FAULTS.items():
-            found = pattern.findall(after)
-            if found and len(found) > len(pattern.findall(before)):
+            found = len(pattern.findall(after))
+            if found and found > sum(len(pattern.findall(part)) for part in [before, *added]):
                 return fault
         if (after.count('"') - before.count('"')) % 2:
             return "a quotation is left open"
