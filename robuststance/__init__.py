@@ -1,1 +1,79 @@
+"""Find out whether a text classifier survives harmless rewording."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from robuststance.api import evaluate, load_model, perturb, score
+    from robuststance.attacks.base import EditAttack, WordAttack
+    from robuststance.attacks.functions import attack, check
+    from robuststance.attacks.spans import Passage
+    from robuststance.core import (
+        Edit,
+        InputError,
+        ModelError,
+        NotApplicable,
+        RobustStanceError,
+        Variant,
+    )
+    from robuststance.data.pairs import make_pairs
+    from robuststance.results.comparison import Comparison, compare
+    from robuststance.results.gate import assert_robust, check_gate
+    from robuststance.results.run import Run, load_run
+    from robuststance.training import train_s3c, train_stance
+
 __version__ = "0.1.0"
+
+# Imported on first use, so that the command starts at once.
+_HOMES = {
+    "api": ["evaluate", "load_model", "perturb", "score"],
+    "attacks.base": ["EditAttack", "WordAttack"],
+    "attacks.functions": ["attack", "check"],
+    "attacks.spans": ["Passage"],
+    "core": ["Edit", "InputError", "ModelError", "NotApplicable", "RobustStanceError", "Variant"],
+    "data.pairs": ["make_pairs"],
+    "results.comparison": ["Comparison", "compare"],
+    "results.gate": ["assert_robust", "check_gate"],
+    "results.run": ["Run", "load_run"],
+    "training": ["train_s3c", "train_stance"],
+}
+
+__all__ = [
+    "Comparison",
+    "Edit",
+    "EditAttack",
+    "InputError",
+    "ModelError",
+    "NotApplicable",
+    "Passage",
+    "RobustStanceError",
+    "Run",
+    "Variant",
+    "WordAttack",
+    "assert_robust",
+    "attack",
+    "check",
+    "check_gate",
+    "compare",
+    "evaluate",
+    "load_model",
+    "load_run",
+    "make_pairs",
+    "perturb",
+    "score",
+    "train_s3c",
+    "train_stance",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{home}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

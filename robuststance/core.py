@@ -93,7 +93,9 @@ class Dataset:
         """Depends on the rows alone, not on the file's format or its columns' names."""
         digest = hashlib.sha256()
         for row in self.examples:
-            digest.update(json.dumps([row.id, row.text, row.target, row.second, row.label]).encode())
+            digest.update(
+                json.dumps([row.id, row.text, row.target, row.second, row.label]).encode()
+            )
         return digest.hexdigest()
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from typing import Any, TypeVar
@@ -72,6 +72,8 @@ class RunOptions:
     """A run or its folder, whose variants are replayed."""
     workers: int | None = None
     scheduler: str | None = None
+    on_planned: Callable[[Sequence[str]], object] | None = None
+    """Called with the attacks' names before the first prediction, so that it can still refuse."""
 
     def __post_init__(self) -> None:
         _require_positive(workers=self.workers)

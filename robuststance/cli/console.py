@@ -84,6 +84,8 @@ class _ProgressLines:
         now = time.monotonic()
         started, done_before = self._starts.setdefault(stage, (now, done))
         if now - self._last_line >= _SECONDS_BETWEEN_LINES and done_before < done < total:
-            minutes, seconds = divmod(int((now - started) * (total - done) / (done - done_before)), 60)
+            minutes, seconds = divmod(
+                int((now - started) * (total - done) / (done - done_before)), 60
+            )
             say(f"{stage}: {done:,} of {total:,}, about {minutes}:{seconds:02} left")
             self._last_line = now

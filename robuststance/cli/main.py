@@ -40,7 +40,9 @@ class _Commands(click.Group):
         if cmd_name not in _MODULES:
             from difflib import get_close_matches
 
-            hint = "".join(f" Did you mean '{c}'?" for c in get_close_matches(cmd_name, _MODULES, 1))
+            hint = "".join(
+                f" Did you mean '{c}'?" for c in get_close_matches(cmd_name, _MODULES, 1)
+            )
             ctx.fail(f"No such command {cmd_name!r}.{hint}")
         command: click.Command = import_module(f"robuststance.cli.{_MODULES[cmd_name]}").command
         return command

@@ -69,7 +69,10 @@ attack_options = together(
 )
 
 label_map_option = click.option(
-    "--labels", "label_map", metavar="DATA=MODEL,...", help="Match the data's labels to the model's."
+    "--labels",
+    "label_map",
+    metavar="DATA=MODEL,...",
+    help="Match the data's labels to the model's.",
 )
 
 result_options = together(

@@ -111,7 +111,9 @@ def _result(future: Any) -> list[Row]:
 def connect(workers: int | None, scheduler: str | None) -> Iterator[Cluster]:
     """Joins the cluster at `scheduler`, or starts `workers` processes on this machine."""
     if find_spec("distributed") is None:
-        raise InputError("--workers and --scheduler need Dask: install robuststance's `dask` extra.")
+        raise InputError(
+            "--workers and --scheduler need Dask: install robuststance's `dask` extra."
+        )
     from distributed import Client
 
     with ExitStack() as stack:

@@ -91,7 +91,9 @@ class Job:
             row["prediction"] = None
         scored = [row for row in rows if is_scored(row)]
         inputs = [self.predictor.row_input(row) for row in scored]
-        for row, answer in zip(scored, self.predictor.predict(inputs, advance=advance), strict=True):
+        for row, answer in zip(
+            scored, self.predictor.predict(inputs, advance=advance), strict=True
+        ):
             row["prediction"] = self.predictor.to_data(answer.label)
             if self.predictor.misses_an_edit(row, answer):
                 row["truncated"] = True

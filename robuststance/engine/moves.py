@@ -52,7 +52,9 @@ class MoveSpace:
         self._rng = rng
         # Hyphens and slashes make more words than the window counts, but not without end.
         self._words = {
-            side: [word.span() for word in islice(_WORD.finditer(example.side(side)), 8 * scope.window)]
+            side: [
+                word.span() for word in islice(_WORD.finditer(example.side(side)), 8 * scope.window)
+            ]
             for side in _SIDES
         }
         by_site: dict[Site, dict[int, list[Move]]] = {}

@@ -39,9 +39,13 @@ class Line(NamedTuple):
     def whole_number(self, key: str) -> int:
         value = self.fields.get(key)
         if isinstance(value, str):
-            value = int(digits) if (digits := value.strip().removesuffix(".0")).isdecimal() else None
+            value = (
+                int(digits) if (digits := value.strip().removesuffix(".0")).isdecimal() else None
+            )
         if isinstance(value, bool) or not isinstance(value, int | float) or value % 1 or value < 0:
-            raise self.error(f"'{key}' must be a whole number from 0, not {self.fields.get(key)!r}.")
+            raise self.error(
+                f"'{key}' must be a whole number from 0, not {self.fields.get(key)!r}."
+            )
         return int(value)
 
     def string(self, key: str) -> str | None:
@@ -216,6 +220,6 @@ def _differences(before: str, after: str, side: Side) -> Iterator[Edit]:
         steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
         changes = [step[1:] for step in steps if step[0] != "equal"]
     for start, end, new_start, new_end in changes:
-        yield Edit(offsets[head + start], offsets[head + end], "".join(new[new_start:new_end]), side)
-
-
+        yield Edit(
+            offsets[head + start], offsets[head + end], "".join(new[new_start:new_end]), side
+        )

@@ -1,0 +1,40 @@
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from robuststance.cli.attack import deliver
+from robuststance.cli.gate import gate_options
+from robuststance.cli.options import label_map_option, result_options
+from robuststance.cli.report_files import report_options
+
+
+@click.command("score")
+@click.argument("variants")
+@click.argument("predictions", required=False)
+@click.option("--name", help="What to call the model in reports.")
+@label_map_option
+@result_options
+@gate_options
+@report_options
+def command(
+    variants: str,
+    predictions: str | None,
+    name: str | None,
+    label_map: str | None,
+    partial: bool,
+    **options: Any,
+) -> None:
+    """Score predictions made elsewhere for the VARIANTS that `perturb` wrote.
+
+    PREDICTIONS has id, attack, draw and prediction for each variant, and a line with the attack
+    `clean` for each unchanged text. Leave it out if VARIANTS has the fields prediction and
+    clean_prediction filled in.
+    """
+    from robuststance.api import score
+
+    deliver(
+        lambda *_: score(variants, predictions, name=name, labels=label_map, partial=partial),
+        **options,
+    )

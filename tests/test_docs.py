@@ -1,0 +1,48 @@
+"""The manual's examples run, and its links and flags exist."""
+
+import re
+import shlex
+import shutil
+
+import click
+import pytest
+from support import ROOT
+
+from robuststance.cli.main import main
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page, *languages):
+    found = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+    return [code for language, code in found if language in languages]
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_python_examples_run(page, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "__main__"}
+    for code in blocks(page, "python"):
+        exec(compile(code, str(page), "exec"), names)
+
+
+@each_page
+def test_commands_use_flags_that_exist(page):
+    for code in blocks(page, "sh", "bash", "console", ""):
+        for line in re.findall(r"^(?:\$ )?robuststance (.*)", code.replace("\\\n", " "), re.M):
+            words = shlex.split(line, comments=True)
+            command, context = main, click.Context(main)
+            while isinstance(command, click.Group) and words and not words[0].startswith("-"):
+                command = command.get_command(context, words.pop(0).split("|")[0])
+            known = {
+                flag for p in command.get_params(context) for flag in p.opts + p.secondary_opts
+            }
+            assert set(re.findall(r"(?<![\w-])--[a-z][\w-]*", " ".join(words))) <= known, line
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!\w+:)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
