@@ -1,0 +1,162 @@
+"""The synonym attack."""
+
+from __future__ import annotations
+
+import heapq
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from random import Random
+from typing import ClassVar, Literal
+
+from robuststance.attacks.base import EditAttack
+from robuststance.attacks.lexicon import Swap, lexicon
+from robuststance.attacks.spans import Passage, match_case
+from robuststance.attacks.synonym_context import Sentence, word_classes
+from robuststance.checks import synonyms
+from robuststance.checks.noise import same_negators
+from robuststance.core import Check, Edit, Example, InputError, NotApplicable, Scope
+
+_COUNTED_TEXTS = 5000
+"""Enough to rank frequent words; tagging a million rows twice would double the attack's cost."""
+_STEM_LETTERS = 5
+_LETTERS = re.compile(r"[^\W\d_]+")
+
+Move = tuple[Edit, ...]
+"""A word's replacement, after the change of `a` or `an` where it needs one."""
+
+
+@dataclass(kw_only=True)
+class Synonym(EditAttack):
+    """Replaces the test set's most frequent words with synonyms that fit their context."""
+
+    name: ClassVar[str] = "synonym"
+    english_only: ClassVar[bool] = True
+
+    words: float = 2
+    """How many words to replace at most: an int is a count, a float a share of the window."""
+    vocabulary: int | Literal["all"] = 15
+    """How many of the test set's most frequent replaceable words are open to change."""
+    _lemmas: frozenset[str] | None = field(default=None, init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        if self.vocabulary != "all" and self.vocabulary < 1:
+            raise InputError(
+                f"'synonym': vocabulary must be 1 or more, or all; got {self.vocabulary}."
+            )
+
+    @property
+    def checks(self) -> Sequence[Check]:
+        return (
+            same_negators,
+            partial(synonyms.same_sense, lexicon()),
+            synonyms.same_case,
+            synonyms.article_agrees,
+            partial(synonyms.same_part_of_speech, word_classes),
+        )
+
+    def prepare(self, examples: Sequence[Example], scope: Scope) -> None:
+        if self.vocabulary == "all":
+            return
+        texts = {
+            (example.side(side), example.target or "")
+            for example in examples
+            for side in self._sides(example)
+        }
+        counts = Counter(
+            lemma
+            for text, target in heapq.nsmallest(_COUNTED_TEXTS, texts, key=_hash_order)
+            for lemma in {lemma for lemma, _ in _spots(Passage(text, scope, target), None)}
+        )
+        ranked = sorted(counts, key=lambda lemma: (-counts[lemma], lemma))
+        self._lemmas = frozenset(ranked[: self.vocabulary])
+
+    def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
+        spots = _spots(text, self._lemmas)
+        if not spots:
+            raise NotApplicable("no chosen word has a safe synonym here")
+        budget = text.budget(self.words)
+        edits: list[Edit] = []
+        for _, moves in rng.sample(spots, len(spots)):
+            move = rng.choice(moves)
+            if not any(_interferes(move[-1], edit, text.text) for edit in edits):
+                edits += move
+                if not (budget := budget - 1):
+                    break
+        return sorted(edits, key=lambda edit: edit.start)
+
+    def moves(self, text: Passage, rng: Random) -> Iterable[Sequence[Edit]]:
+        return [move for _, moves in _spots(text, None) for move in moves]
+
+
+def _hash_order(row: tuple[str, str]) -> tuple[int, tuple[str, str]]:
+    return zlib.crc32(row[0].encode(errors="replace")), row
+
+
+def _interferes(one: Edit, other: Edit, text: str) -> bool:
+    """Each word was fitted to the original words beside it, so those must stay."""
+    first, last = sorted((one, other), key=lambda edit: edit.start)
+    return one.new.lower() == other.new.lower() or text[first.end : last.start].isspace()
+
+
+@lru_cache(maxsize=4)  # A rejected variant is drawn again from the same text.
+def _spots(text: Passage, lemmas: frozenset[str] | None) -> list[tuple[str, list[Move]]]:
+    """Each replaceable word's lemma and moves; with `lemmas`, only for those."""
+    table = lexicon().swaps
+    topic = _stems(text.target or "")
+    open_words = []
+    for word in text.words:
+        if (lower := word.text.lower()) in table:
+            swaps = [
+                swap
+                for swap in table[lower]
+                if (lemmas is None or swap.lemma in lemmas) and not _is_on_topic(lower, swap, topic)
+            ]
+            if swaps:
+                open_words.append((word, swaps))
+    if not open_words:
+        return []
+    sentence = Sentence(text.text, open_words[-1][0].end)
+    spots = []
+    for word, swaps in open_words:
+        index = sentence.index_at.get(word.start)
+        if index is None or sentence.tokens[index] != word.text:
+            continue  # a part of a hyphenated word
+        fitting = sentence.fitting(index, swaps)
+        moves = (_move(sentence, index, swap.new) for swap in fitting)
+        if usable := [
+            move for move in dict.fromkeys(moves) if move and all(map(text.accepts, move))
+        ]:
+            spots.append((fitting[0].lemma, usable))
+    return spots
+
+
+@lru_cache(maxsize=256)
+def _stems(target: str) -> frozenset[str]:
+    words = _LETTERS.findall(target.lower())
+    lemmas = [swap.lemma for word in words for swap in lexicon().swaps.get(word, ())]
+    return frozenset(word[:_STEM_LETTERS] for word in words + lemmas)
+
+
+def _is_on_topic(word: str, swap: Swap, topic: frozenset[str]) -> bool:
+    return word[:_STEM_LETTERS] in topic or swap.lemma[:_STEM_LETTERS] in topic
+
+
+def _move(sentence: Sentence, index: int, new: str) -> Move:
+    """Empty where an `A` before the word would have to change but may be a letter: "plan A"."""
+    old = sentence.tokens[index]
+    replacement = Edit(*sentence.spans[index], match_case(old, new))
+    fitting = synonyms.article_for(new)
+    if not index or sentence.lower[index - 1] not in synonyms.ARTICLES:
+        return (replacement,)
+    article = sentence.tokens[index - 1]
+    if article.lower() == fitting:
+        return (replacement,)
+    if old.isupper() and article.isupper():
+        fitting = fitting.upper()
+    elif article == "A" and not sentence.opens_sentence(index - 1):
+        return ()
+    return Edit(*sentence.spans[index - 1], match_case(article, fitting)), replacement
