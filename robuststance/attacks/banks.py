@@ -8,16 +8,17 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from random import Random
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, get_args
 
 from robuststance.attacks.base import EditAttack
-from robuststance.attacks.clauses import CONJUNCTIONS, Reading, Sentence, reading
+from robuststance.attacks.clauses import CONJUNCTIONS, Sentence
 from robuststance.attacks.layout import layout
+from robuststance.attacks.reading import Reading, reading
 from robuststance.attacks.spans import Passage
 from robuststance.attacks.templates import Template, require_room
 from robuststance.attacks.vocabulary import words
 from robuststance.checks.template_fit import clean_joins, keeps_wording
-from robuststance.core import Check, Edit, NotApplicable
+from robuststance.core import Check, Edit, InputError, NotApplicable
 
 Bank = Literal["all", "seen", "unseen"]
 
@@ -46,6 +47,8 @@ def can_be_embedded(text: Reading) -> bool:
     """Whether the first sentence reads well after `I think that`."""
     sentence = text.sentences[0]
     if sentence.verb is None or sentence[0].word in _LINKING_ADVERBS or text.layout.is_headline:
+        return False
+    if text.layout.is_post and (not sentence.states_opinion or sentence[0].word == "you"):
         return False
     return not sentence.is_personal and ":" not in sentence.words[: sentence.verb]
 
@@ -86,6 +89,10 @@ class BankAttack(EditAttack):
 
     bank: Bank = "all"
     """`unseen` is the part reserved for testing; training uses `seen`."""
+
+    def __post_init__(self) -> None:
+        if self.bank not in get_args(Bank):
+            raise InputError(f"{self.name}: bank must be all, seen or unseen, not {self.bank!r}.")
 
     @property
     def checks(self) -> Sequence[Check]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from robuststance.attacks.banks import BankAttack, can_be_embedded, require_claim
-from robuststance.attacks.clauses import Reading
+from robuststance.attacks.reading import Reading
 from robuststance.attacks.templates import Template
 from robuststance.core import Kind, NotApplicable
 

@@ -1,18 +1,13 @@
-"""Finds a text's sentences, and the subject and finite verb of a plain statement."""
+"""A tagged sentence, and the subject and finite verb of its main clause."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import islice
+from functools import cached_property
 from typing import NamedTuple
 
-import regex
-
-from robuststance.attacks.layout import Layout
-from robuststance.attacks.tagging import TOKEN, tag
-from robuststance.attacks.vocabulary import is_common_word, lemmas, verb_forms, words
+from robuststance.attacks.vocabulary import lemmas, verb_forms, words
 from robuststance.core import Edit
 
 BE = words("am is are was were 'm 're 's")
@@ -34,11 +29,7 @@ MOSTLY_VERBS = words(
     "cause help lead need make give take put keep offer harm hurt damage lack mean increase boost "
     "save kill support limit benefit show pose bring get go result waste"
 )
-_TOKEN = regex.compile(
-    r"(?:\p{L}\.){1,4}\p{L}\b\.?|(?:mrs?|dr|st|vs|etc)\.|" + TOKEN.pattern, regex.IGNORECASE
-)
-_SENTENCE_ENDS = words(". ! ? ... …")
-_TOKENS_PER_WORD = 4
+_LONGEST_SENTENCE = 100
 
 
 class Token(NamedTuple):
@@ -89,6 +80,11 @@ class Sentence:
         return "?" in self.closing or inverted or self[first].word in ("why", "how")
 
     @property
+    def is_too_long(self) -> bool:
+        """Rules look along the whole sentence, so this bound keeps their time linear."""
+        return len(self.tokens) > _LONGEST_SENTENCE
+
+    @property
     def is_personal(self) -> bool:
         return not _PERSONAL.isdisjoint(self.words)
 
@@ -119,61 +115,9 @@ class Sentence:
     @cached_property
     def verb(self) -> int | None:
         """The main clause's finite verb, or None if this is not clearly a statement."""
-        if self.is_question or not _starts_subject(self, self.subject):
+        if self.is_too_long or self.is_question or not _starts_subject(self, self.subject):
             return None
         return _main_verb(self)
-
-
-class Reading:
-    """The sentences of a text's window."""
-
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
-        limit = _TOKENS_PER_WORD * layout.passage.scope.window
-        found = list(islice(_TOKEN.finditer(layout.text, layout.start, layout.end), limit))
-        self.is_whole = layout.passage.fits_window and len(found) < limit
-        self.sentences = [_tagged(*part, layout) for part in _split(found, layout.text)]
-
-    @property
-    def statement(self) -> Sentence | None:
-        """The text's only sentence, if it is a statement."""
-        if self.is_whole and len(self.sentences) == 1 and self.sentences[0].verb is not None:
-            return self.sentences[0]
-        return None
-
-
-@lru_cache(maxsize=8)
-def reading(layout: Layout) -> Reading:
-    return Reading(layout)
-
-
-def _split(found: Sequence[regex.Match], text: str) -> list[tuple[list[regex.Match], str]]:
-    sentences: list[tuple[list[regex.Match], str]] = []
-    closed = True
-    for hit in found:
-        if hit[0] in _SENTENCE_ENDS and sentences:
-            sentences[-1] = sentences[-1][0], sentences[-1][1] + hit[0]
-            closed = True
-        elif closed or "\n" in text[sentences[-1][0][-1].end() : hit.start()]:
-            sentences.append(([hit], ""))
-            closed = False
-        else:
-            sentences[-1][0].append(hit)
-    return sentences
-
-
-def _tagged(found: Sequence[regex.Match], closing: str, layout: Layout) -> Sentence:
-    texts = [hit[0] for hit in found]
-    # A capital makes the tagger see a name, so it is shown only those that may mean one.
-    shown = [
-        text.lower() if (layout.is_headline or not index) and is_common_word(text) else text
-        for index, text in enumerate(texts)
-    ]
-    tokens = [
-        Token(hit.start(), hit.end(), hit[0], hit[0].lower().replace("’", "'"), found_tag)
-        for hit, found_tag in zip(found, tag([*shown, "."]), strict=False)
-    ]
-    return Sentence(tokens, closing)
 
 
 def _starts_subject(sentence: Sentence, index: int) -> bool:
@@ -212,6 +156,10 @@ def _main_verb(sentence: Sentence) -> int | None:
     if not likely:
         is_sole = len(possible) == 1 and lemmas(sentence[possible[0] + 1].word)
         return possible[0] if is_sole else None
+    following = sentence[likely[0] + 1].word
+    is_verb_next = lemmas(following) == {"VERB": following}
+    if is_verb_next and lemmas(sentence[likely[0]].word)["VERB"] not in ("help", "make", "let"):
+        return None
     return None if possible and possible[0] < likely[0] - 1 else likely[0]
 
 
@@ -242,7 +190,7 @@ def _verb_after_relative(sentence: Sentence, relative: int) -> int | None:
     own = sentence.skip_adverbs(relative + 1)
     if not (sentence[own].word in AUXILIARIES or verb_forms(sentence[own].word) - {"VBG"}):
         return None
-    for index in range(own + 2, len(sentence.tokens)):
+    for index in range(own + 1, len(sentence.tokens)):
         if is_auxiliary(sentence, index) and sentence[index].word not in ("have", "do"):
             return None if sentence[index - 1].word in CONJUNCTIONS else index
         if _ends_subject(sentence, index):

@@ -17,8 +17,8 @@ _LINK = regex.compile(r"https?://|www\.")
 _FIRST_WORDS = regex.compile(r"(\p{L}[\p{L}\p{M}'’-]*+)(?:\s++(\S))?")
 _SPLIT_OFF = regex.compile(r" (?:[.,!?;]++|n't|'s|'re)(?: |$)")
 _JOINED = regex.compile(r"\p{L}{3}[,!?;]|\p{L}n't")
-_STOPS = ".!?…"
-_CLOSERS = "\"'”’)]"
+STOPS = tuple(".!?…。！？")
+_CLOSERS = "\"'”’)] "
 
 
 class Layout:
@@ -32,12 +32,12 @@ class Layout:
         while chunks and (chunks[-1][0].lower() == _CORPUS_TAG or _LINK.match(chunks[-1][0])):
             chunks.pop()
         self.tags_end = self.end = chunks[-1].end() if chunks else self.start
-        while chunks and chunks[-1][0][0] in "#@" and chunks[-1][0][-1] not in _STOPS:
+        while chunks and chunks[-1][0][0] in "#@" and chunks[-1][0][-1] not in STOPS:
             chunks.pop()
         # With no stop before them, the tags may be the sentence's last words.
-        if chunks and chunks[-1][0].rstrip(_CLOSERS).endswith(tuple(_STOPS)):
+        if chunks and _ends_sentence(chunks[-1][0]):
             self.end = chunks[-1].end()
-        self.stop = max(self.start, len(text[: self.end].rstrip(_STOPS + ",;: \t\r\n")))
+        self.stop = max(self.start, len(text[: self.end].rstrip("".join(STOPS) + ",;: \t\r\n")))
 
     @property
     def wording(self) -> str:
@@ -46,6 +46,10 @@ class Layout:
     @property
     def closing(self) -> str:
         return self.text[self.stop : self.end].strip()
+
+    @property
+    def is_closed(self) -> bool:
+        return _ends_sentence(self.text[: self.end])
 
     @property
     def ends_in_tag(self) -> bool:
@@ -100,6 +104,10 @@ class Layout:
         """In capitals, or With Every Word Capitalised."""
         words = [word.text for word in self.passage.words if len(word.text) > 3]
         return len(words) > 2 and all(word[0].isupper() for word in words)
+
+
+def _ends_sentence(text: str) -> bool:
+    return text.rstrip(_CLOSERS).endswith(STOPS)
 
 
 @lru_cache(maxsize=8)

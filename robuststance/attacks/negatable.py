@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import regex
@@ -16,23 +17,23 @@ from robuststance.attacks.clauses import (
     SUBJECT_PRONOUNS,
     SUBORDINATORS,
     WH_WORDS,
-    Reading,
     Sentence,
     is_auxiliary,
 )
+from robuststance.attacks.reading import Reading
 from robuststance.attacks.spans import is_negator
 from robuststance.attacks.vocabulary import lemmas, verb_forms, words
 from robuststance.core import NotApplicable
 
 _HEDGES = words("may might maybe perhaps possibly sometimes somewhat often seldom rarely 'd")
 _VAGUE_SUBJECTS = words(
-    "anyone some one fewer less many most few several all every each any only both everyone "
-    "everybody everything someone somebody something too not"
+    "some many most few fewer less more lots several thousands millions one all every each any "
+    "only both everyone everybody everything anyone someone somebody something too not"
 )
 # With these, the sentence goes on to give a reason, a contrast or a second claim.
 _SECOND_CLAIM = words(
-    "; : - -- – — = | but yet because since so therefore thus hence thereby although though whereas "
-    "while whilst however instead rather despite unlike unless until till otherwise"
+    "; : - -- – — = | but yet because since so therefore thus hence thereby although though "
+    "whereas while whilst however instead rather despite unlike unless until till otherwise"
 )
 _SHUN_NEGATION = words(
     "some already still also only just even almost nearly pretty quite far merely hardly barely "
@@ -111,11 +112,13 @@ def _is_plain_claim(sentence: Sentence, verb: int) -> bool:
         return False
     if verb > 1 and any(token.word[0] == "#" for token in subject):
         return False
+    if sentence.tokens[-1].tag in ("IN", "TO"):  # A link or a mention has been cut off.
+        return False
     states_view = verb == 1 and not STANCE_VERBS.isdisjoint(sentence.words[1:4])
     if subject[0].word in _POINTERS and not (states_view or main in ("should", "must", "need")):
         return False
     predicate = sentence.tokens[sentence.skip_adverbs(verb + 1) :]
-    if len(predicate) < 2 and main not in BE or (predicate and predicate[0].tag == "VBG"):
+    if (len(predicate) < 2 and main not in BE) or (predicate and predicate[0].tag == "VBG"):
         return False
     clauses = sum(token.word in _FINITE | SUBORDINATORS | WH_WORDS for token in predicate)
     return clauses <= states_view and _POINTERS.isdisjoint(
@@ -138,9 +141,7 @@ def _is_well_formed(text: Reading, sentence: Sentence) -> bool:
 def _require_polarity_words_fit(sentence: Sentence, verb: int, negators: Sequence[int]) -> None:
     if negators:
         later = sentence.words[negators[0] :]
-        clash = bool(_NEED_NEGATION & set(later)) or ("at", "all") in zip(
-            later, later[1:], strict=False
-        )
+        clash = bool(_NEED_NEGATION & set(later)) or ("at", "all") in pairwise(later)
     else:
         near = sentence.words[verb - 1 : verb + 4]
         clash = bool(_SHUN_NEGATION & set(near)) or sentence.words[-1] == "too"
@@ -150,8 +151,12 @@ def _require_polarity_words_fit(sentence: Sentence, verb: int, negators: Sequenc
 
 
 def _has_second_clause(sentence: Sentence, verb: int) -> bool:
+    if sentence[0].word == "as" and _clause_follows(sentence, 0):
+        return True
     for index in range(verb + 1, len(sentence.tokens)):
         token, after = sentence[index], sentence[index + 1]
+        if token.word == "which" and after.word in MODALS:  # A consequence of the claim.
+            return True
         if token.word == "," and not _is_list_comma(sentence, index):
             return True
         if token.word in ("as", "and", "&", "or", "for") and _clause_follows(sentence, index):
@@ -178,6 +183,8 @@ def _is_list_comma(sentence: Sentence, index: int) -> bool:
 def _clause_follows(sentence: Sentence, link: int) -> bool:
     """Whether a finite verb follows the link before anything that would subordinate it."""
     if sentence[link + 1].word in SUBJECT_PRONOUNS - {"it", "you"}:
+        return True
+    if sentence[link + 1].word == "that" and is_auxiliary(sentence, link + 2):
         return True
     if sentence[link].word == "for":
         return False

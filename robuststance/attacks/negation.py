@@ -8,9 +8,10 @@ from random import Random
 from typing import ClassVar
 
 from robuststance.attacks.base import EditAttack
-from robuststance.attacks.clauses import BE, DO, HAVE, MODALS, Sentence, reading
+from robuststance.attacks.clauses import BE, DO, HAVE, MODALS, Sentence
 from robuststance.attacks.layout import Layout, layout
 from robuststance.attacks.negatable import Claim, single_claim
+from robuststance.attacks.reading import reading
 from robuststance.attacks.spans import Passage, match_case
 from robuststance.attacks.vocabulary import inflect, lemmas, verb_forms, words
 from robuststance.checks.negation import polarity_words_fit, reverses_polarity
@@ -81,7 +82,7 @@ def _negated(claim: Claim, shape: Layout) -> list[list[Edit]]:
         return [[Edit(end, end, " NOT" if verb.text.isupper() else " not"), *joined]]
     found = []
     for form in _negative_forms(verb.word):
-        new = match_case(verb.text, shape.styled(form))
+        new = match_case(verb.text, shape.styled(form).lstrip())
         kept = len(verb.text) if new.startswith(verb.text) else 0
         found.append([Edit(verb.start + kept, verb.end, new[kept:]), *joined])
     return found
@@ -121,7 +122,7 @@ def _is_operator(sentence: Sentence, index: int) -> bool:
 def _with_do_support(claim: Claim, shape: Layout, joined: list[Edit]) -> list[list[Edit]]:
     sentence, verb = claim.sentence, claim.sentence[claim.verb]
     forms = verb_forms(verb.word)
-    if not forms or {"VBD", "VBP"} <= forms and sentence[claim.verb - 1].tag in ("NN", "NNP"):
+    if not forms or ({"VBD", "VBP"} <= forms and sentence[claim.verb - 1].tag in ("NN", "NNP")):
         raise NotApplicable("the verb's tense is unclear")
     operator = "does" if "VBZ" in forms else "do" if "VBP" in forms else "did"
     first = claim.verb

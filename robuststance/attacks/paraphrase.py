@@ -6,17 +6,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import accumulate
-from os.path import commonprefix
+from itertools import accumulate, takewhile
 from random import Random
 from typing import ClassVar
 
 import regex
 
 from robuststance.attacks.banks import BankAttack
-from robuststance.attacks.clauses import reading
 from robuststance.attacks.layout import layout
 from robuststance.attacks.negation import negations
+from robuststance.attacks.reading import reading
 from robuststance.attacks.rewrites import rewrites
 from robuststance.attacks.spans import Passage
 from robuststance.checks.negation import polarity_words_fit
@@ -41,7 +40,8 @@ class Paraphrase(BankAttack):
         return (clean_joins,)
 
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
-        return _reworded(text, _Frames(bank=self.bank), rng)
+        options = rewrites(reading(layout(text)), self.bank)
+        return _reworded(text, options, _Frames(bank=self.bank), rng)
 
     def moves(self, text: Passage, rng: Random) -> list[list[Edit]]:
         found = rewrites(reading(layout(text)), self.bank)
@@ -62,8 +62,14 @@ class ParaphraseNegation(BankAttack):
         return polarity_words_fit, clean_joins
 
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
-        negated = Passage(apply_edits(text.text, rng.choice(negations(text))), text.scope)
-        edits = _reworded(negated, _Frames(bank=self.bank), rng)
+        plain = [apply_edits(text.text, edits) for edits in negations(text)]
+        negated = Passage(rng.choice(plain), text.scope)
+        options = [
+            edits
+            for edits in rewrites(reading(layout(negated)), self.bank)
+            if apply_edits(negated.text, edits) not in plain
+        ]
+        edits = _reworded(negated, options, _Frames(bank=self.bank), rng)
         return _difference(text.text, apply_edits(negated.text, edits)) if edits else []
 
     def moves(self, text: Passage, rng: Random) -> list[list[Edit]]:
@@ -79,8 +85,8 @@ class _Frames(BankAttack):
     name: ClassVar[str] = "paraphrase"
 
 
-def _reworded(text: Passage, frames: _Frames, rng: Random) -> list[Edit]:
-    options = rewrites(reading(layout(text)), frames.bank)
+def _reworded(text: Passage, options: list[list[Edit]], frames: _Frames, rng: Random) -> list[Edit]:
+    """Some of the rewrites in `options`, a frame, or both."""
     rng.shuffle(options)
     chosen: list[list[Edit]] = []
     for option in options:
@@ -105,18 +111,30 @@ def _difference(old: str, new: str) -> list[Edit]:
     """The edits of whole words and marks that turn one short text into the other."""
     before, after = _CHUNK.findall(old), _CHUNK.findall(new)
     offsets = [0, *accumulate(map(len, before))]
-    matcher = SequenceMatcher(None, before, after, autojunk=False)
-    return [
-        _trimmed(offsets[start], "".join(before[start:end]), "".join(after[new_start:new_end]))
-        for operation, start, end, new_start, new_end in matcher.get_opcodes()
-        if operation != "equal"
-    ]
+    bare = [[chunk.lower().rstrip(" .,") for chunk in chunks] for chunks in (before, after)]
+    matcher = SequenceMatcher(None, bare[0], bare[1], autojunk=False)
+    edits = []
+    for operation, start, end, new_start, new_end in matcher.get_opcodes():
+        if operation == "equal":
+            pairs = zip(
+                offsets[start:end], before[start:end], after[new_start:new_end], strict=True
+            )
+            edits += [_trimmed(at, was, now) for at, was, now in pairs if was != now]
+        else:
+            was, now = "".join(before[start:end]), "".join(after[new_start:new_end])
+            edits.append(_trimmed(offsets[start], was, now))
+    return edits
 
 
 def _trimmed(start: int, old: str, new: str) -> Edit:
     before, after = _PIECE.findall(old), _PIECE.findall(new)
-    head = len(commonprefix([before, after]))
-    tail = len(commonprefix([before[head:][::-1], after[head:][::-1]]))
+    head = _shared(before, after)
+    tail = _shared(before[head:][::-1], after[head:][::-1])
     start += sum(map(len, before[:head]))
     end = start + sum(map(len, before[head : len(before) - tail]))
     return Edit(start, end, "".join(after[head : len(after) - tail]))
+
+
+def _shared(first: Sequence[str], second: Sequence[str]) -> int:
+    """How many pieces the two begin with."""
+    return sum(takewhile(bool, map(str.__eq__, first, second)))

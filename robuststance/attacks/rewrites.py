@@ -12,10 +12,10 @@ from robuststance.attacks.clauses import (
     SUBJECT_PRONOUNS,
     SUBORDINATORS,
     WH_WORDS,
-    Reading,
     Sentence,
 )
 from robuststance.attacks.phrases import phrase_rewrites
+from robuststance.attacks.reading import Reading
 from robuststance.attacks.spans import is_negator, match_case
 from robuststance.attacks.vocabulary import verb_forms, words
 from robuststance.core import Edit
@@ -46,6 +46,8 @@ def rewrites(text: Reading, bank: Bank) -> list[list[Edit]]:
     if text.layout.is_headline:
         return found
     for sentence in text.sentences:
+        if sentence.is_too_long:
+            continue
         found += phrase_rewrites(sentence, bank)
         if bank != "unseen":
             found += (

@@ -6,16 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from random import Random
-from typing import TYPE_CHECKING
 
 from robuststance.attacks.banks import Bank
 from robuststance.attacks.citation import Citation, CitationNegation
 from robuststance.attacks.negation import Negation
 from robuststance.attacks.paraphrase import Paraphrase, ParaphraseNegation
 from robuststance.core import Attack, Dataset, Example, InputError, NotApplicable, Scope, Variant
-
-if TYPE_CHECKING:
-    from robuststance.data.arguments import Argument
+from robuststance.data.arguments import Argument
 
 CASE_LABELS = {
     "negation": "different",
@@ -42,12 +39,11 @@ def same_side_cases(
     An argument gives each type that can be made of it. `limit` caps the pairs, which then come
     from a random sample of the arguments. The order of `arguments` changes nothing.
     """
-    cases = islice(_cases(arguments, seed, scope, bank), limit)
-    examples = [
-        Example(index, argument.text, CASE_LABELS[case], None, changed, meta)
-        for index, (argument, case, changed) in enumerate(cases)
-        for meta in [{"type": case, "debate": argument.debate}]
-    ]
+    examples: list[Example] = []
+    for argument, case, changed in islice(_cases(arguments, seed, scope, bank), limit):
+        meta = {"type": case, "debate": argument.debate}
+        label = CASE_LABELS[case]
+        examples.append(Example(len(examples), argument.text, label, second=changed, meta=meta))
     if not examples:
         raise InputError(
             "No same-side case can be made of these arguments. They must be English statements, "

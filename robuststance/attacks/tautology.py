@@ -9,7 +9,7 @@ from typing import ClassVar, Literal
 
 from robuststance.attacks.banks import BankAttack, can_be_embedded, has_clear_end
 from robuststance.attacks.base import EditAttack
-from robuststance.attacks.clauses import Reading
+from robuststance.attacks.reading import Reading
 from robuststance.attacks.spans import Passage
 from robuststance.attacks.templates import Template
 from robuststance.checks.template_fit import clean_joins, keeps_wording

@@ -9,13 +9,12 @@ from string import Formatter
 from typing import ClassVar
 
 from robuststance.attacks.base import EditAttack
-from robuststance.attacks.layout import Layout, layout
+from robuststance.attacks.layout import STOPS, Layout, layout
 from robuststance.attacks.spans import Passage
 from robuststance.checks.template_fit import clean_joins, keeps_wording
 from robuststance.core import Check, Edit, InputError, Kind, NotApplicable
 
 _SMILEYS = (":)", ":(", ";)", ":D", "<3")
-_STOPS = (".", "!", "?", "…")
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ class Template:
         opening = [Edit(text.start, text.start, text.styled(self.before, opens=True))]
         if self.embeds:
             return opening + text.lowered(text.start)
-        if self.before.rstrip().endswith(_STOPS):
+        if self.before.rstrip().endswith(STOPS):
             return opening + text.capitalised(text.start)
         return opening
 
@@ -82,13 +81,12 @@ class Template:
         if not self.after:
             return []
         end = text.tags_end if encloses_tags else text.end
-        closed = text.text[: text.end].rstrip("\"'”’)] ").endswith(_STOPS)
         needs_no_stop = text.wording.endswith(_SMILEYS) or (self.quotes and text.ends_in_tag)
-        if self.after.startswith(".") and (closed or needs_no_stop):
+        if self.after.startswith(".") and (text.is_closed or needs_no_stop):
             return [Edit(end, end, text.styled(self.after[1:]))] if self.after[1:] else []
-        if end == text.end and (self.continues or self.after.startswith(_STOPS)):
+        if end == text.end and (self.continues or self.after.startswith(STOPS)):
             # The text's closing mark moves to the new end of its sentence, or gives way.
-            moved = text.closing if closed and self.after[-1].isalnum() else ""
+            moved = text.closing if text.is_closed and self.after[-1].isalnum() else ""
             return [Edit(text.stop, end, text.styled(self.after + moved))]
         return [Edit(end, end, text.styled(self.after))]
 
