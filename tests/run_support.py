@@ -89,3 +89,11 @@ def balanced(rows):
 def wrong_at(labels, positions):
     positions = set(positions)
     return [OPPOSITES[label] if i in positions else label for i, label in enumerate(labels)]
+
+
+SEARCH = {"search": attack_settings(search={"queries": 100, "words": 4})}
+
+
+def search_line(outcome, queries=50, found_at=None, words=None, answer=None):
+    found = {"outcome": outcome, "queries": queries, "found_at": found_at, "words": words}
+    return {"prediction": answer, "search": found}

@@ -55,8 +55,8 @@ def command(
         if export_to:
             audit_sheet.write_sheet(Path(export_to), items, audit)
             say(
-                f"Wrote {len(items):,} variants to {export_to}. {_INSTRUCTIONS}\nPut same, opposite "
-                "or broken in the verdict column, then read the file back with --import."
+                f"Wrote {len(items):,} variants to {export_to}. {_INSTRUCTIONS}\nPut same, "
+                "opposite or broken in the verdict column, then read the file back with --import."
             )
             return
         _ask(audit, items, stdout())
@@ -105,10 +105,22 @@ def _show(row: Row, console: Console) -> None:
 
 
 def _print_figures(audit: Audit, console: Console) -> None:
-    from robuststance.reports.terminal import print_audit
+    from robuststance.reports.cells import cell, percent, points
+    from robuststance.reports.safe import plain
 
-    if audit.verdicts:
-        print_audit(audit.run, console)
-        say(f"The verdicts are in {audit.path}.")
-    else:
+    summary = audit.run.summary()
+    if not audit.verdicts or not (audited := summary["audit"]):
         say("No verdict yet, so the run is unchanged.")
+        return
+    console.print("\nAudited correctness, with 95 % intervals", style="bold")
+    for name, found in audited["attacks"].items():
+        console.print(
+            f"{plain(name)}: {cell(found['correctness'], found['interval'], percent)}; "
+            f"{found['valid']} of {found['judged']} valid; "
+            f"{percent(summary['attacks'][name]['correctness'])} by the checks"
+        )
+    console.print("\nResilience with the audited ratios", style="bold")
+    for kind in ("relative", "partial", "thorne"):
+        after = cell(audited["resilience"][kind], audited["intervals"][kind])
+        console.print(f"{kind}: {after}; {points(summary['resilience'][kind])} by the checks")
+    say(f"The verdicts are in {audit.path}.")

@@ -53,7 +53,7 @@ class Audit:
             self._resume()
 
     def sample(self, size: int, seed: int = 0) -> list[Item]:
-        """`size` scored variants of each attack, shuffled. A larger sample contains a smaller one."""
+        """`size` scored variants of each attack, shuffled. A larger sample holds any smaller."""
         drawn: dict[str, list[tuple[bytes, int, Item]]] = {name: [] for name in self._attacks}
         for position, item in enumerate(self._items()):
             heap = drawn[item.row["attack"]]
@@ -159,7 +159,7 @@ def wilson(successes: int, trials: int) -> tuple[float, float]:
 
 
 def _scored_share(counts: Counts) -> Floats:
-    """Variants that the rules kept out of the score stay invalid; the sample speaks for the rest."""
+    """Variants that checks kept out of the score stay invalid; the sample stands for the rest."""
     return ratio(counts["scored"], counts["valid"] + counts["rejected"])
 
 

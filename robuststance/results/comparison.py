@@ -63,7 +63,7 @@ class _Model:
             lines = lines[missed(lines) & both_right[lines["example"]]]
             return ids[lines["example"]] << _DRAW_BITS | lines["draw"]
 
-        return np.setdiff1d(broken(self), broken(rival))
+        return np.asarray(np.setdiff1d(broken(self), broken(rival)))
 
 
 class Comparison:
@@ -81,6 +81,11 @@ class Comparison:
 
     def _merit(self, model: _Model) -> float:
         return number(model.values[self._ranked_by][0]) or 0.0
+
+    @property
+    def runs(self) -> dict[str, Run]:
+        """By the names in the summary, best first."""
+        return {model.name: model.run for model in self._models}
 
     def summary(self) -> ComparisonSummary:
         return copy.deepcopy(self._summary)
@@ -135,7 +140,7 @@ class Comparison:
 
 
 def _names(runs: Sequence[Run]) -> list[str]:
-    """The models' names; where those repeat, the runs' folders, or else numbers, tell them apart."""
+    """The models' names, told apart where they repeat by the runs' folders or by numbers."""
     models = [run.summary()["settings"]["model"] for run in runs]
     folders = [
         f"{model} ({run.folder.resolve().name})"

@@ -88,7 +88,7 @@ def _breakdown(
         for index, code in enumerate(shown):
             chosen = column.codes == code
             figures = _figures(values, index, scorer)
-            group: Group = {"name": column.names[code], "rows": int(sizes[code]), **figures}
+            group = cast(Group, {"name": column.names[code], "rows": int(sizes[code]), **figures})
             examples = outcomes.examples[chosen]
             group["clean"]["confusion"] = _clean_confusion(outcomes.labels, examples)
             if in_depth:
@@ -137,7 +137,7 @@ def _confusion(labels: Sequence[str], expected: Ints, answered: Ints) -> Confusi
     place, used = np.cumsum(occurs) - 1, int(occurs.sum())
     cells = np.bincount(place[expected] * used + place[answered], minlength=used * used)
     return {
-        "labels": [labels[code] for code in np.flatnonzero(occurs)],
+        "labels": [labels[code] for code in np.flatnonzero(occurs).tolist()],
         "counts": cells.reshape(used, used).tolist(),
     }
 

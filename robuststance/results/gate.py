@@ -11,7 +11,7 @@ from robuststance.results import pairing
 from robuststance.results.cautions import METRIC_NAMES, why_untested
 from robuststance.results.gate_file import GateFile, Limit, read_gate, unknown
 from robuststance.results.limits import LimitChecker
-from robuststance.results.regression import Change, Margin, changes
+from robuststance.results.regression import Change, Margin, can_be_significant, changes
 from robuststance.results.run import Run, as_run
 from robuststance.results.schema import GateResult, RuleResult, RunSummary
 
@@ -25,7 +25,7 @@ def check_gate(
     gate: StrPath | None = None,
     baseline: Run | StrPath | None = None,
 ) -> GateResult:
-    """Raises `InputError` for no rule, a rule about nothing in the run, or another test's baseline."""
+    """Raises `InputError` for no rule, an unknown name, or a baseline of another test."""
     run = as_run(run)
     summary = run.summary()
     rules = _read_rules(min_resilience, gate, baseline, summary["attacks"])
@@ -141,10 +141,10 @@ def _refuse_baseline(reason: str | None) -> None:
 
 def _regressions(run: Run, baseline: Run, margin: Margin) -> Iterator[RuleResult]:
     _refuse_baseline(pairing.other_test(baseline.summary(), run.summary()))
-    clusters = run.outcomes.clusters.units().count
-    if 0.5**clusters > margin.significance:
-        message = f"With {clusters} distinct texts no regression could be significant. Add rows."
-        yield RuleResult("enough rows for a baseline", False, message, clusters)
+    units = run.outcomes.clusters.units()
+    if not can_be_significant(units, margin):
+        message = f"With {units.count} distinct texts no regression could be significant. Add rows."
+        yield RuleResult("enough rows for a baseline", False, message, units.count)
     for change in changes(run.outcomes, baseline.outcomes):
         name = f"no regression in {'.'.join(change.path)}"
         yield RuleResult(name, not change.is_regression(margin), _told(change, margin), change.new)

@@ -102,7 +102,7 @@ class _Reader:
         return self.gate
 
     def _margin(self, section: object) -> None:
-        ranges = {"tolerance": (0.0, 100.0), "significance": (0.005, 0.5)}
+        ranges = {"tolerance": (0.0, 100.0), "significance": (0.01, 0.5)}
         given = _table(section, ("baseline",), ranges)
         self.gate.margin = Margin(
             **{key: _number(value, ("baseline", key), *ranges[key]) for key, value in given.items()}

@@ -160,4 +160,5 @@ def _bound(limit: Limit) -> str:
 def _side(limit: Limit, passed: bool) -> str:
     if passed:
         return f"and {_bound(limit)}"
-    return f"{'below the floor' if limit.bound == 'min' else 'above the ceiling'} of {limit.value:.10g}"
+    side = "below the floor" if limit.bound == "min" else "above the ceiling"
+    return f"{side} of {limit.value:.10g}"

@@ -39,7 +39,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Outcomes:
-    """Labels are indices into `labels`, whose first `classes` are the right answers to something."""
+    """Labels are indices into `labels`, whose first `classes` are each expected somewhere."""
 
     labels: list[str]
     classes: int

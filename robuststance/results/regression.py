@@ -13,11 +13,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from robuststance.results.clusters import Units
 from robuststance.results.metrics import FigurePath, Scorer, number
 from robuststance.results.outcomes import Outcomes
 from robuststance.results.tally import Floats, combine, mix, tally
 
 EXCHANGES = 1000
+_ENOUGH_CLUSTERS = 200
+_MOST_CAUTION = 5
 _HARM_IN_POINTS = {
     "score": -1,
     "sensitivity": -1,
@@ -41,7 +44,7 @@ class Change:
     old: float
     new: float | None
     p_value: float
-    """Corrected for the number of figures."""
+    """Corrected for the number of figures, and for few clusters."""
 
     @property
     def harm(self) -> float:
@@ -69,10 +72,23 @@ def changes(new: Outcomes, old: Outcomes) -> list[Change]:
 
     paths = [path for path in _tested(new) if not np.isnan(old_values[path][0])]
     harm = [_HARM_IN_POINTS[path[-1]] * (new_values[path] - old_values[path]) for path in paths]
+    p_values = np.minimum(_corrected_p_values(np.stack(harm)) * _caution(units), 1)
     return [
         Change(path, number(old_values[path][0]) or 0.0, number(new_values[path][0]), float(p))
-        for path, p in zip(paths, _corrected_p_values(np.stack(harm)), strict=True)
+        for path, p in zip(paths, p_values, strict=True)
     ]
+
+
+def can_be_significant(units: Units, margin: Margin) -> bool:
+    return 0.5**units.count * _caution(units) <= margin.significance
+
+
+def _caution(units: Units) -> float:
+    """A baseline that fails rarely, but in whole clusters, looks better than it is in few of them.
+
+    Exchanging answers cannot show that. benchmarks/gate_simulation.py measures this allowance.
+    """
+    return float(np.clip(_ENOUGH_CLUSTERS / units.effective, 1, _MOST_CAUTION))
 
 
 def _corrected_p_values(harm: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""A run's rows as JSON lines in a private temporary file, so that memory does not grow with them."""
+"""A run's rows as JSON lines in a private temporary file, so that memory stays small."""
 
 from __future__ import annotations
 

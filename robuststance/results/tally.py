@@ -1,6 +1,6 @@
 """The counts behind every figure, for each group of examples.
 
-Counts add up, so a resample of the groups is a matrix product, and needs no second look at the rows.
+Counts add up, so a resample of the groups is a matrix product, with no second look at the rows.
 """
 
 from __future__ import annotations

@@ -1,0 +1,129 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from run_support import balanced, make_run, wrong_at
+from support import ROOT
+
+from robuststance.core import InputError
+from robuststance.results.run import load_run
+from robuststance.results.spool import Spool
+
+GOLD = balanced(20)
+
+
+def run_breaking(*rows, **options):
+    return make_run(GOLD, GOLD, {"swap": wrong_at(GOLD, rows)}, **options)
+
+
+def test_a_saved_run_loads_as_it_was(tmp_path):
+    texts = [f"{i} \u2028 \r\n \ud83d 🙂 \0 NA" for i in range(20)]
+    run = run_breaking(1, columns={"text": texts})
+    (tmp_path / "notes.txt").write_text("mine")
+    run.save(tmp_path)
+    loaded = load_run(tmp_path / "run.json")
+    assert loaded.summary() == run.summary() == json.loads((tmp_path / "run.json").read_text())
+    assert [row["text"] for row in loaded.iter_rows()] == texts
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "notes.txt",
+        "rows.jsonl",
+        "run.json",
+    ]
+
+
+def test_rows_and_repr():
+    run = run_breaking(0, 1)
+    assert run.rows.query("prediction != expected")["id"].tolist() == [0, 1]
+    assert repr(run) == (
+        "<Run of model on 20 rows of test.csv: clean macro F1 100.0 (majority 33.3), "
+        "relative resilience 90.0>"
+    )
+
+
+def test_two_readers_of_a_large_spool_do_not_disturb_each_other():
+    spool, lines = Spool(), [b"%d%s\n" % (i, b"x" * 100_000) for i in range(100)]
+    for line in lines:
+        spool.write(line)
+    assert list(zip(spool.lines(), spool.lines(), strict=True)) == [(line, line) for line in lines]
+
+
+def test_a_loaded_run_outlives_its_folder(tmp_path):
+    run_breaking(1).save(tmp_path)
+    old = load_run(tmp_path)
+    run_breaking(2).save(tmp_path)
+    assert [row["id"] for row in old.iter_rows() if row["prediction"] != row["label"]] == [1]
+
+
+def test_a_checkout_with_crlf_still_loads(tmp_path):
+    run = run_breaking(1)
+    run.save(tmp_path)
+    for path in tmp_path.iterdir():
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    assert list(load_run(tmp_path).iter_rows()) == list(run.iter_rows())
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "message"),
+    [
+        ("rows.jsonl", lambda text: "".join(text.splitlines(True)[:-1]), "truncated, edited"),
+        ("rows.jsonl", lambda text: text.replace("con", "pro", 1), "truncated, edited"),
+        ("rows.jsonl", None, "incomplete"),
+        ("run.json", None, "not a saved run"),
+        ("run.json", lambda text: text[:500], "truncated or damaged"),
+        ("run.json", lambda text: text.replace('"format": 1', '"format": 2'), "newer.*Upgrade"),
+        ("run.json", lambda text: '{"format": 1}', "lacks attacks"),
+        ("run.json", lambda text: "[]", "no valid `format`"),
+    ],
+)
+def test_a_damaged_run_is_refused(tmp_path, name, damage, message):
+    run_breaking(1).save(tmp_path)
+    path = tmp_path / name
+    path.write_text(damage(path.read_text())) if damage else path.unlink()
+    with pytest.raises(InputError, match=message):
+        load_run(tmp_path)
+
+
+@pytest.mark.parametrize("stopped_at", ["rows.jsonl", "run.json"])
+def test_an_interrupted_save_leaves_the_old_run_or_one_that_is_refused(
+    tmp_path, monkeypatch, stopped_at
+):
+    old, replace = run_breaking(1), Path.replace
+    old.save(tmp_path)
+
+    def interrupt(draft, final):
+        if final.name == stopped_at:
+            raise KeyboardInterrupt
+        replace(draft, final)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Path, "replace", interrupt)
+        run_breaking(2).save(tmp_path)
+    assert len(list(tmp_path.iterdir())) == 2
+    if stopped_at == "rows.jsonl":
+        assert load_run(tmp_path).summary() == old.summary()
+    else:
+        with pytest.raises(InputError, match="another run"):
+            load_run(tmp_path)
+    old.save(tmp_path)
+    assert load_run(tmp_path).summary() == old.summary()
+
+
+@pytest.mark.parametrize("name", ["rows.jsonl", "run.json"])
+def test_saving_never_overwrites_a_file_that_is_not_a_runs(tmp_path, name):
+    (tmp_path / name).write_text('{"text": "my data", "label": "pro"}\n')
+    for folder in tmp_path, tmp_path / name / "inside":
+        with pytest.raises(InputError, match=name):
+            run_breaking(1).save(folder)
+    assert "my data" in (tmp_path / name).read_text()
+
+
+def test_scoring_and_gating_import_nothing_heavy():
+    script = (
+        "import sys; from run_support import *; from robuststance.results.gate import check_gate;"
+        "run = make_run(balanced(20), balanced(20), {'swap': balanced(20)});"
+        "assert check_gate(run, baseline=run).passed;"
+        "assert not {'pandas', 'scipy', 'torch', 'jinja2'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=ROOT / "tests", check=True)
