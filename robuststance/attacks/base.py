@@ -135,6 +135,9 @@ def in_random_order(spots: list[Word], rng: Random) -> Iterator[Word]:
 
 def _placed(edits: Sequence[Edit], text: Passage, side: Side) -> tuple[Edit, ...]:
     """The edits on their side of the row, or none if the passage refuses one."""
-    if not all(text.accepts(edit) for edit in edits):
-        return ()
+    for edit in edits:
+        if not isinstance(edit, Edit):
+            raise TypeError("it must return a list of Edit(start, end, new)")
+        if not text.accepts(edit):
+            return ()
     return tuple(edit if side == edit.side else replace(edit, side=side) for edit in edits)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from itertools import accumulate
+from itertools import accumulate, groupby
 
 import regex
 
@@ -26,7 +26,10 @@ def edits_between(old: str, new: str) -> list[Edit]:
         _trimmed(starts[i], "".join(before[i:i_end]), "".join(after[j:j_end]))
         for i, i_end, j, j_end in _aligned(before, after)
     )
-    return [edit for edit in edits if edit.new or edit.start < edit.end]
+    changes = (edit for edit in edits if edit.new or edit.start < edit.end)
+    # Insertions at one place are one edit.
+    places = groupby(changes, key=lambda edit: (edit.start, edit.end))
+    return [Edit(*span, "".join(edit.new for edit in group)) for span, group in places]
 
 
 def _aligned(before: list[str], after: list[str]) -> Iterator[_Ranges]:

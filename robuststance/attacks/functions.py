@@ -16,6 +16,7 @@ from robuststance.core import Check, Edit, InputError, Kind, NotApplicable, Vari
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _MARK = "__robuststance__"
+_SUPPLIED = frozenset({"rng", "target"})
 
 
 @dataclass(frozen=True)
@@ -89,8 +90,8 @@ def name_of(thing: object) -> str:
 
 def function_keys(function: Callable[..., object]) -> dict[str, Key]:
     """Its parameters after the text, but for those that the run supplies."""
-    _, *rest = keys_of(function).items() or [None]
-    return {name: key for name, key in rest if name not in ("rng", "target")}
+    rest = list(keys_of(function).items())[1:]
+    return {name: key for name, key in rest if name not in _SUPPLIED}
 
 
 @dataclass(kw_only=True)
@@ -102,7 +103,7 @@ class FunctionAttack(EditAttack):
     settings: Mapping[str, object] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._supplied = {"rng", "target"} & set(list(keys_of(self.function))[1:])
+        self._supplied = _SUPPLIED.intersection(list(keys_of(self.function))[1:])
 
     @property
     def kind(self) -> Kind:  # type: ignore[override]

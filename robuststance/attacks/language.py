@@ -38,11 +38,19 @@ def is_english(text: str) -> bool:
         if 4 * len(_NOT_LATIN.findall(sample)) > sum(map(str.isalpha, sample)):
             return False
     words = _WORD.findall(sample)
-    english = sum(word in _ENGLISH for word in words)
-    foreign = sum(word in _FOREIGN or not word.isascii() for word in words)
-    if english > foreign:
+    foreign = sum(word in _FOREIGN for word in words)
+    if sum(word in _ENGLISH for word in words) > foreign:
         return True
-    known = sum(word not in _FOREIGN and is_real_word(word) for word in words)
-    if foreign:
+    known = sum(word not in _FOREIGN and is_real_word(_unaccented(word)) for word in words)
+    unknown = len(words) - known - foreign
+    if not unknown:
+        return known > foreign or not foreign
+    if foreign or not all(map(str.isascii, words)):
         return known > 0.6 * len(words)
     return len(words) < 3 or known > len(words) / 3
+
+
+def _unaccented(word: str) -> str:
+    if word.isascii():
+        return word
+    return unicodedata.normalize("NFD", word).encode("ascii", "ignore").decode()

@@ -11,7 +11,13 @@ from typing import Any, NamedTuple
 
 from robuststance.attacks import specs
 from robuststance.attacks.base import EditAttack
-from robuststance.attacks.functions import FunctionAttack, declaration, function_keys, name_of
+from robuststance.attacks.functions import (
+    Declaration,
+    FunctionAttack,
+    declaration,
+    function_keys,
+    name_of,
+)
 from robuststance.attacks.plugins import CheckedAttack, PluginAttack, PluginCheck, Source, as_check
 from robuststance.attacks.search_settings import SearchSettings
 from robuststance.attacks.settings import Key, changed_settings, keys_of, read_settings
@@ -34,10 +40,12 @@ class Found(NamedTuple):
 
 def attack_keys(thing: Any) -> dict[str, Key]:
     if inspect.isclass(thing):
-        return keys_of(thing)
+        return {name: key for name, key in keys_of(thing).items() if not name.startswith("_")}
     if hasattr(thing, "propose") or not callable(thing):
-        keys = keys_of(type(thing)) if is_dataclass(thing) else {}
-        return {name: key._replace(default=getattr(thing, name)) for name, key in keys.items()}
+        keys = attack_keys(type(thing)) if is_dataclass(thing) else {}
+        return {
+            name: key._replace(default=getattr(thing, name, None)) for name, key in keys.items()
+        }
     return {"side": keys_of(EditAttack)["side"], **function_keys(thing)}
 
 
@@ -62,8 +70,8 @@ class Planner:
         if not isinstance(entry.use, str):
             thing = TemplateAttack if entry.use is None and entry.name else entry.use
             name = entry.name or str(Part(name_of(thing), changed_settings(thing)))
-            attack = self._attack(Part(name, entry.settings), Found(thing), entry)
-            return [AttackPlan(name, self._checked(attack, entry), **entry.plan)]
+            single = self._attack(Part(name, entry.settings), Found(thing), entry)
+            return [AttackPlan(name, self._checked(single, entry), **entry.plan)]
         plans = []
         for level in levels(entry):
             attack = self._checked(self._combined(level.parts, entry), entry)
@@ -107,14 +115,13 @@ class Planner:
 
     def _attack(self, part: Part, found: Found, entry: Entry) -> Attack:
         thing = found.thing
+        declared = declaration(thing, "attack")
         keys = attack_keys(thing)
         settings = read_settings(part.name, keys, part.settings)
         if self.training and "bank" in keys and _is_built_in(thing):
             settings["bank"] = "seen"
-        attack = _instance(part.name, thing, settings)
-        checks: list[object] = [*part.checks]
-        if isinstance(attack, FunctionAttack):
-            checks += attack.declared.checks
+        attack = _instance(part.name, thing, declared, settings)
+        checks = [*declared.checks, *part.checks]
         if not _is_built_in(thing):
             attack = PluginAttack(found.source, part.name, attack)
         return _with_checks(attack, [self._check(check, entry.folder) for check in checks])
@@ -141,15 +148,14 @@ class Planner:
 
 def _place_in_stack(part: Part, found: Found) -> int:
     """Attacks on single words can go around the others' edits; a share may take every word left."""
-    key = attack_keys(found.thing).get("words")
-    if key is None:
+    keys = attack_keys(found.thing)
+    if "words" not in keys:
         return 0
-    words = read_settings(part.name, {"words": key}, {"words": part.settings.get("words", 1)})
-    chosen = words["words"] if "words" in part.settings else key.default
-    return 2 if isinstance(chosen, float) else 1
+    words = read_settings(part.name, keys, part.settings).get("words", keys["words"].default)
+    return 2 if isinstance(words, float) else 1
 
 
-def _instance(name: str, thing: Any, settings: dict[str, Any]) -> Any:
+def _instance(name: str, thing: Any, declared: Declaration, settings: dict[str, Any]) -> Any:
     if inspect.isclass(thing):
         attack = _construct(name, thing, settings)
     elif hasattr(thing, "propose") or not callable(thing):
@@ -157,7 +163,6 @@ def _instance(name: str, thing: Any, settings: dict[str, Any]) -> Any:
         attack = replace(thing, **settings) if settings else copy.copy(thing)
     else:
         side = settings.pop("side", "either")
-        declared = declaration(thing, "attack")
         attack = FunctionAttack(function=thing, declared=declared, settings=settings, side=side)
     if not all(hasattr(type(attack), key) or hasattr(attack, key) for key in _PROTOCOL):
         raise InputError(f"'{name}' is not an attack, which is a function or an EditAttack.")

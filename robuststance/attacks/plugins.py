@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.metadata import EntryPoint, EntryPoints, distributions
@@ -94,8 +94,6 @@ def _loaded_source(reference: str) -> Source:
 def _blame(plugin: str, example: Example | None = None) -> Iterator[None]:
     try:
         yield
-    except NotApplicable:
-        raise
     except (Exception, SystemExit) as error:
         row = "" if example is None else f" on the row with id {example.id}"
         raise ModelError(f"The {plugin} failed{row}: {type(error).__name__}: {error}") from error
@@ -139,15 +137,20 @@ class PluginAttack:
 
     def propose(self, example: Example, scope: Scope, rng: Random) -> Sequence[Edit]:
         with _blame(f"attack '{self.name}'", example):
-            edits = tuple(self.attack.propose(example, scope, rng) or ())
-            if reason := _refusal(edits, example, scope):
-                raise NotApplicable(reason)
-            return edits
+            try:
+                edits = tuple(self.attack.propose(example, scope, rng) or ())
+                reason = _refusal(edits, example, scope)
+            except NotApplicable as declined:
+                reason = str(declined) or "declined"
+        if reason:
+            raise NotApplicable(reason)
+        return edits
 
     def candidates(self, example: Example, scope: Scope, rng: Random) -> Sequence[Sequence[Edit]]:
-        with _blame(f"attack '{self.name}'", example):
+        with _blame(f"attack '{self.name}'", example), suppress(NotApplicable):
             moves = map(tuple, self.attack.candidates(example, scope, rng))
             return [move for move in moves if not _refusal(move, example, scope)]
+        return []
 
 
 def as_check(function: Callable[..., object]) -> Callable[[Variant], object]:

@@ -29,15 +29,15 @@ def keys_of(maker: Callable[..., object]) -> dict[str, Key]:
         hints = get_type_hints(maker)
     except (NameError, TypeError):
         hints = {}
-    keys = {}
-    for name, parameter in inspect.signature(maker).parameters.items():
-        if name.startswith("_") or parameter.kind in (
-            parameter.VAR_POSITIONAL,
-            parameter.VAR_KEYWORD,
-        ):
-            continue
-        keys[name] = Key(hints.get(name, type(parameter.default)), parameter.default)
-    return keys
+    try:
+        parameters = inspect.signature(maker).parameters
+    except ValueError:  # Some functions written in C do not tell.
+        return {}
+    return {
+        name: Key(hints.get(name, type(parameter.default)), parameter.default)
+        for name, parameter in parameters.items()
+        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    }
 
 
 def changed_settings(attack: object) -> dict[str, object]:

@@ -101,11 +101,7 @@ class Passage:
     @cached_property
     def protected(self) -> list[Span]:
         """Sorted, disjoint spans that no attack may edit."""
-        spans = [
-            chunk.span()
-            for chunk in self._chunks
-            if not chunk[0].isalpha() and _CODE.search(chunk[0])
-        ]
+        spans = [chunk.span() for chunk in self._chunks if _is_code(chunk[0])]
         for pattern in self.scope.protect:
             spans += (hit.span() for hit in regex.finditer(pattern, self.text) if hit.group())
         merged: list[Span] = []
@@ -149,14 +145,19 @@ class Passage:
         """The words in the window that are not protected. Negators are among them."""
         found: list[Word] = []
         for chunk in self._chunks:
-            if chunk[0].isalpha():
-                found.append(Word(*chunk.span(), chunk[0]))
-            else:
-                hits = _WORD.finditer(self.text, *chunk.span())
-                found += (Word(*hit.span(), hit.group()) for hit in hits)
-        if not self.protected:
+            if (text := chunk[0]).isalpha():
+                found.append(Word(chunk.start(), chunk.end(), text))
+            elif not _is_code(text):
+                # A text without spaces is one chunk, and must not escape the window for that.
+                hits = islice(_WORD.finditer(self.text, *chunk.span()), self.scope.window)
+                found += (Word(hit.start(), hit.end(), hit.group()) for hit in hits)
+        if not self.scope.protect and not self._taken:
             return found
         return [word for word in found if self.allows(word.start, word.end)]
+
+
+def _is_code(chunk: str) -> bool:
+    return not chunk.isalpha() and _CODE.search(chunk) is not None
 
 
 def _joins(old_neighbour: str, new_neighbour: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -56,7 +57,12 @@ def suggest(name: str, known: Iterable[str]) -> str:
 def _ends_in_file(pieces: list[str], separator: str, folder: Path) -> bool:
     if ".py:" not in pieces[-1] or any(".py:" in piece for piece in pieces[:-1]):
         return False
-    return (folder / (separator.join(pieces).partition(".py:")[0] + ".py")).is_file()
+    text = separator.join(pieces).partition(".py:")[0] + ".py"
+    # The path may be a key's value, or one of several.
+    starts = [0, *(mark.end() for mark in re.finditer("[=/]", pieces[0]))]
+    with suppress(OSError):
+        return any((folder / text[start:]).is_file() for start in starts)
+    return False
 
 
 def _part(piece: str, spec: str) -> Part:

@@ -26,7 +26,7 @@ def same_negators(variant: Variant) -> str | None:
 
 
 def _letters(text: str) -> str:
-    return _NOT_LETTERS.sub("", text).casefold()
+    return str(_NOT_LETTERS.sub("", text)).casefold()
 
 
 def _negators(text: str) -> int:

@@ -1,0 +1,33 @@
+"""Running an attack without the engine."""
+
+from random import Random
+
+from robuststance.attacks.registry import plan_attacks
+from robuststance.core import Example, NotApplicable, Scope, Variant
+
+WHOLE = Scope()
+
+
+def attack_of(spec):
+    (plan,) = plan_attacks(None, [spec])
+    return plan.attack
+
+
+def variant_of(attack, text, seed=0, scope=WHOLE, **fields):
+    """None where the attack declines."""
+    example = Example(0, text, "favor", **fields)
+    try:
+        return Variant.of(example, attack.propose(example, scope, Random(seed)), attack.kind)
+    except NotApplicable:
+        return None
+
+
+def outcomes(spec, text, scope=WHOLE):
+    """Every text that the attack's single moves can give."""
+    example = Example(0, text, "favor")
+    moves = attack_of(spec).candidates(example, scope, Random(0))
+    return {Variant.of(example, move).text for move in moves}
+
+
+def objection(attack, variant):
+    return next(filter(None, (check(variant) for check in attack.checks)), None)
