@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -16,7 +18,15 @@ if TYPE_CHECKING:
 
 def file_option(flag: str, what: str) -> Any:
     kind = click.Path(dir_okay=False, writable=True, readable=False)
-    return click.option(flag, type=kind, metavar="FILE", help=f"Write {what}.")
+    return click.option(flag, type=kind, metavar="FILE", callback=_usable, help=f"Write {what}.")
+
+
+def _usable(ctx: click.Context, option: click.Parameter, path: str | None) -> str | None:
+    if path == "":
+        raise click.BadParameter("the file name is empty.")
+    if path and Path(path).name in ("run.json", "rows.jsonl"):
+        raise click.BadParameter(f"{Path(path).name} is a run's own file. Choose another name.")
+    return path
 
 
 report_options = together(
@@ -37,9 +47,8 @@ def write_reports(
     """Without a gate, the JUnit file holds the rules that every gate has."""
     if junit is not None:
         from robuststance.reports.junit import gate_junit
-        from robuststance.results.gate import check_gate
 
-        save(junit, gate_junit(gate or check_gate(run, min_resilience=0), run))
+        save(junit, gate_junit(_basic_rules(run) if gate is None else gate, run))
     if markdown is not None:
         from robuststance.reports.markdown import run_markdown
 
@@ -48,6 +57,14 @@ def write_reports(
         from robuststance.reports.html import run_html
 
         save(html, run_html(run, gate))
+
+
+def _basic_rules(run: Run) -> GateResult:
+    from robuststance.results.gate import check_gate
+
+    # A gate must be asked for something; the floor of 0 says nothing, and is left out again.
+    result = check_gate(run, min_resilience=0)
+    return replace(result, rules=tuple(r for r in result.rules if "resilience" not in r.name))
 
 
 def save(path: str, text: str) -> None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from heapq import nlargest
 
@@ -13,11 +14,12 @@ from robuststance.reports.highlight import sides, word_edits
 _MOST_TRACKED = 100_000
 _LONGEST_EDIT = 80
 _REPLACEMENTS_SHOWN = 3
+_SHOWN, _AN_ATTACK = 15, 5
 
 
 @dataclass(slots=True)
 class BreakingEdit:
-    """Typos hardly ever repeat, so edits count by the words they replace, or else by what they add."""
+    """Typos rarely repeat, so edits count by the words they replace, or else by what they add."""
 
     attack: str
     old: str
@@ -34,6 +36,13 @@ class BreakingEdits:
         self.exact = True
         """False once rare edits had to be forgotten to bound the memory."""
         self._edits: dict[tuple[str, str, str], BreakingEdit] = {}
+
+    @classmethod
+    def of(cls, rows: Iterable[Row]) -> BreakingEdits:
+        edits = cls()
+        for row in rows:
+            edits.add(row)
+        return edits
 
     def add(self, row: Row) -> None:
         found = outcome(row)
@@ -61,9 +70,20 @@ class BreakingEdits:
         )
         self._edits = dict(common)
 
-    def most_common(self, limit: int) -> list[BreakingEdit]:
-        breaking = (edit for edit in self._edits.values() if edit.broken)
-        return nlargest(limit, breaking, lambda edit: (edit.broken, -edit.tried))
+    def most_common(self) -> list[BreakingEdit]:
+        """A few for each attack, so that the strongest does not crowd out the others."""
+        by_attack = defaultdict(list)
+        for edit in self._edits.values():
+            if edit.broken:
+                by_attack[edit.attack].append(edit)
+        leading = (
+            edit for found in by_attack.values() for edit in nlargest(_AN_ATTACK, found, _harm)
+        )
+        return nlargest(_SHOWN, leading, _harm)
+
+
+def _harm(edit: BreakingEdit) -> tuple[int, int]:
+    return edit.broken, -edit.tried
 
 
 def _changes(row: Row) -> Iterator[tuple[str, str]]:

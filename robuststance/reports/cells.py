@@ -112,5 +112,8 @@ class Matrix:
             (f"{name(expected)} -> {name(answer)}", [Cell(f"{n:,}")])
             for (expected, answer), n in wrong[:_MOST_MISTAKES]
         ]
-        note = f"The most common of {count(sum(n for _, n in wrong), 'mistake')}."
-        return Table(self.title, ["expected -> answered", "count"], rows, note if rows else "")
+        right = sum(self.counts[label, label] for label in self.labels)
+        rows.insert(0, ("right answers", [Cell(f"{right:,}")]))
+        if others := sum(n for _, n in wrong[_MOST_MISTAKES:]):
+            rows.append(("other mistakes", [Cell(f"{others:,}")]))
+        return Table(self.title, ["expected -> answered", "count"], rows)

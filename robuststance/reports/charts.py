@@ -68,7 +68,7 @@ def _interval_chart(
     estimates: Sequence[Estimate], axis: str, references: Sequence[Reference], *, narrow: bool
 ) -> Markup:
     labels = [_fit(estimate.label, 38 if narrow else 40) for estimate in estimates]
-    width, row_height = (_NARROW, 42) if narrow else (_WIDE, 28)
+    width, row_height = (_NARROW, 46) if narrow else (_WIDE, 28)
     left = 10 if narrow else max(110, 24 + 7.5 * max(map(cell_len, labels)))
     right, top, bottom = 12 if narrow else 48, 22 if references else 4, 42
     size = width, top + bottom + row_height * len(estimates)
@@ -82,7 +82,7 @@ def _interval_chart(
         _draw_references(axes, references)
         beside = axes.get_yaxis_transform()
         for row, (estimate, label) in enumerate(zip(estimates, labels, strict=True)):
-            text_at, mark_at = (row - 0.2, row + 0.22) if narrow else (row, row)
+            text_at, mark_at = (row - 0.2, row + 0.2) if narrow else (row, row)
             texts = (
                 (0 if narrow else -left, label, "left"),
                 (right, points(estimate.value), "right"),
@@ -100,6 +100,7 @@ def _interval_chart(
                     bbox={"facecolor": _CARD, "edgecolor": "none", "pad": 1} if narrow else None,
                 )
             _draw_estimate(axes, estimate, mark_at)
+            axes.axhline(row + 0.5 if narrow else row, color=_LINE, lw=0.6, zorder=0)
         return _svg(axes, f"{axis}: {_spoken(estimates)}", "narrow" if narrow else "wide")
 
 
@@ -122,7 +123,7 @@ def _draw_references(axes: Axes, references: Sequence[Reference]) -> None:
         axes.annotate(
             label,
             (value, 1),
-            (gap, 6),
+            (gap, 7),
             xycoords=axes.get_xaxis_transform(),
             textcoords="offset points",
             ha=align,

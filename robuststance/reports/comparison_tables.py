@@ -20,7 +20,11 @@ from robuststance.reports.verdict import Tone, Verdict, beats_guessing, is_trivi
 from robuststance.results.cautions import METRIC_NAMES
 from robuststance.results.schema import ComparisonSummary, Difference, ModelPair, RankedModel
 
-_RANKED_BY = {"resilience.thorne": "score under attack", "clean.score": "clean score"}
+_RANKED_BY = {
+    "resilience.thorne": "score under attack",
+    "resilience.sensitivity": "sensitivity",
+    "clean.score": "clean score",
+}
 
 
 def ranking_table(summary: ComparisonSummary) -> Table:
@@ -43,21 +47,6 @@ def ranking_table(summary: ComparisonSummary) -> Table:
         f"Scores are {METRIC_NAMES[best['metric']]}. Always giving the most common label scores "
         f"{points(best['clean']['majority_score'])}.",
     )
-
-
-def model_table(model: RankedModel) -> Table:
-    shown = {"score": points, "drop": points, "flip_rate": percent, "sensitivity": points}
-    rows = [
-        (
-            name(attack),
-            [
-                figure(figures, model["intervals"]["attacks"][attack], key, show)
-                for key, show in shown.items()
-            ],
-        )
-        for attack, figures in model["attacks"].items()
-    ]
-    return Table(name(model["name"]), ["attack", *(key.replace("_", " ") for key in shown)], rows)
 
 
 def pair_table(summary: ComparisonSummary, pair: ModelPair) -> Table:
@@ -145,27 +134,26 @@ def disagreement_each_way(pair: ModelPair) -> list[Shown]:
 def comparison_verdict(summary: ComparisonSummary) -> Verdict:
     best, runner_up = summary["models"][:2]
     pair = next(found for found in leading_pairs(summary) if found["second"] == runner_up["name"])
-    section, _, key = summary["ranked_by"].partition(".")
-    lead = (pair["clean"] if section == "clean" else pair["resilience"]).get(key)
+    lead = _lead(summary, pair)
     first, second, measure = name(best["name"]), name(runner_up["name"]), _measure(summary)
     tone: Tone
     if is_trivial(best):
         tone, title = "bad", "The leader is no better than always giving the most common label"
     elif not beats_guessing(best, best["intervals"], len(summary["data"]["labels"])):
         tone, title = "unsure", "No verdict: the leader's clean score is too close to guessing"
-    elif lead and lead["significant"]:
+    elif lead["significant"]:
         tone, title = "good", f"{first} has the best {measure}"
     else:
         tone, title = "unsure", f"No clear winner between {first} and {second}"
-    margin = cell(lead["value"], lead["interval"], signed) if lead else Cell(UNDEFINED)
+    margin = cell(lead["value"], lead["interval"])
     certainty = f"It rests on {count(summary['data']['rows'], 'row')}, the same for every model."
-    if lead and margin.interval:
+    if margin.interval:
         certainty += (
-            f" With {best['intervals']['level']:.0%} confidence the lead is {margin.interval} points"
-            f"{'' if lead['significant'] else ', which may be none'}."
+            f" With {best['intervals']['level']:.0%} confidence the lead is {margin.interval} "
+            f"points{'' if lead['significant'] else ', which may be none'}."
         )
     answers = {
-        "Which is best?": f"In {measure}, {first} stands at {margin.text} points against {second}.",
+        "Which is best?": f"{first} leads {second} in {measure} by {margin.text} points.",
         "Where is it still weak?": _weakest(best),
         "How sure is that?": certainty,
     }
@@ -173,12 +161,26 @@ def comparison_verdict(summary: ComparisonSummary) -> Verdict:
 
 
 def _measure(summary: ComparisonSummary) -> str:
-    return _RANKED_BY.get(summary["ranked_by"], summary["ranked_by"].partition(".")[2])
+    return _RANKED_BY.get(summary["ranked_by"]) or f"score under {name(_ranking_attack(summary))}"
+
+
+def _lead(summary: ComparisonSummary, pair: ModelPair) -> Difference:
+    section, _, key = summary["ranked_by"].partition(".")
+    if section == "attacks":
+        return pair["attacks"][_ranking_attack(summary)]["score"]
+    return (pair["clean"] if section == "clean" else pair["resilience"])[key]
+
+
+def _ranking_attack(summary: ComparisonSummary) -> str:
+    return summary["ranked_by"].removeprefix("attacks.").removesuffix(".score")
 
 
 def _weakest(model: RankedModel) -> str:
     sentences = []
-    for kind, verb in ("keep", "loses {} of its right answers to"), ("flip", "misses {} of"):
+    for kind, verb in (
+        ("keep", "loses {} of its right answers to"),
+        ("flip", "misses {} of the reversals in"),
+    ):
         rates = {
             attack: figures["flip_rate"]
             for attack, figures in model["attacks"].items()

@@ -91,14 +91,11 @@ def worst_examples(summary: RunSummary, rows: Iterable[Row], limit: int = 3) -> 
             found.append(row)
         if position >= _ROWS_SEARCHED and any(candidates.values()):
             break
-    turns = [
-        (turn, row)
-        for found in candidates.values()
-        for turn, row in enumerate(sorted(found, key=_length))
-    ]
     by_id: dict[int, Row] = {}
-    for _, row in sorted(turns, key=lambda entry: entry[0]):
-        by_id.setdefault(row["id"], row)
+    for found in list(candidates.values()) * limit:
+        if unused := [row for row in found if row["id"] not in by_id]:
+            shortest = min(unused, key=_length)
+            by_id[shortest["id"]] = shortest
     return [Shown.of(row, context=60) for row in list(by_id.values())[:limit]]
 
 

@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
-from os.path import commonprefix
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
-
-import regex
 
 from robuststance.core import Edit, Row, Side
 from robuststance.reports.safe import plain
 from robuststance.results.schema import Disagreement
 
 _LONGEST_WORD = 24
-_LONGEST_DIFF = 2_000
-_MOST_EDITS = 8
-_TOKEN = regex.compile(r"\w+|\W")
+_CONTEXT_AN_EDIT = 5
 
 
 class Piece(NamedTuple):
@@ -32,7 +26,7 @@ class Excerpt(NamedTuple):
 
 
 def excerpt(row: Row | Disagreement, context: int) -> Excerpt:
-    """About `context` characters are kept on either side of each edit."""
+    """About `context` characters are kept around each edit; more context shows more edits."""
     return Excerpt(
         clip(row["target"] or "", context), [_pieces(row, side, context) for side in sides(row)]
     )
@@ -48,8 +42,8 @@ def _pieces(row: Row | Disagreement, side: Side, context: int) -> list[Piece]:
     if not edits:
         return [Piece("same", clip(text, 2 * context))]
     found: list[Piece] = []
-    position = 0
-    for index, edit in enumerate(edits[:_MOST_EDITS]):
+    position, most_edits = 0, context // _CONTEXT_AN_EDIT
+    for index, edit in enumerate(edits[:most_edits]):
         between = text[position : edit.start]
         found += [
             Piece("same", _shorten(between, context if index else 0, context)),
@@ -57,7 +51,7 @@ def _pieces(row: Row | Disagreement, side: Side, context: int) -> list[Piece]:
             Piece("new", clip(edit.new, 2 * context)),
         ]
         position = edit.end
-    left_out = len(edits) - _MOST_EDITS
+    left_out = len(edits) - most_edits
     ending = f" … (edits not shown: {left_out})" if left_out > 0 else clip(text[position:], context)
     return [piece for piece in [*found, Piece("same", ending)] if piece.text]
 
@@ -77,9 +71,6 @@ def word_edits(row: Row | Disagreement, side: Side) -> list[Edit]:
     """The edits of one side, in order and widened to whole words, which read better."""
     text = row[side] or ""
     edits = [Edit(e["start"], e["end"], e["new"]) for e in row["edits"] if e["side"] == side]
-    variant = row["variant" if side == "text" else "variant_second"]
-    if not edits and variant is not None and variant != text:
-        edits = list(_differences(text, variant))
     changes = [edit for edit in edits if text[edit.start : edit.end] != edit.new]
     return _widen(text, sorted(changes, key=lambda edit: (edit.start, edit.end)))
 
@@ -100,21 +91,3 @@ def _widen(text: str, edits: Sequence[Edit]) -> list[Edit]:
                 end += 1
         wide.append(Edit(start, end, text[start : edit.start] + edit.new + text[edit.end : end]))
     return wide
-
-
-def _differences(text: str, variant: str) -> Iterator[Edit]:
-    """Edits for a variant that came from another tool without any."""
-    head = len(commonprefix([text, variant]))
-    tail = len(commonprefix([text[head:][::-1], variant[head:][::-1]]))
-    old, new = text[head : len(text) - tail], variant[head : len(variant) - tail]
-    if len(old) + len(new) > _LONGEST_DIFF:  # difflib takes quadratic time
-        yield Edit(head, head + len(old), new)
-        return
-    before, after = _TOKEN.findall(old), _TOKEN.findall(new)
-    for tag, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
-        if tag != "equal":
-            yield Edit(
-                head + len("".join(before[:start])),
-                head + len("".join(before[:end])),
-                "".join(after[new_start:new_end]),
-            )

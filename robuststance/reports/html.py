@@ -26,9 +26,8 @@ if TYPE_CHECKING:
 MOST_EXAMPLES = 3_000
 NOTEBOOK_EXAMPLES = 300
 """Fewer, as the page is stored in the notebook's file."""
-_EXAMPLE_BYTES = 6_000_000
+_EXAMPLE_BYTES = 5_000_000
 _CONTEXT = 200
-_EDITS_SHOWN = 15
 
 
 def run_html(run: Run, gate: GateResult | None = None) -> str:
@@ -47,15 +46,18 @@ def comparison_html(comparison: Comparison) -> str:
         "comparison.html",
         summary=summary,
         verdict=comparison_tables.comparison_verdict(summary),
-        tables=comparison_tables,
-        attack_matrices=run_tables.attack_matrices,
+        compared=comparison_tables,
+        runs=[
+            (name, run.summary(), BreakingEdits.of(run.iter_rows()))
+            for name, run in comparison.runs.items()
+        ],
         pairs=pairs,
         examples=_cards(examples[:MOST_EXAMPLES], list(summary["attacks"])),
     )
 
 
 def notebook_html(run: Run) -> str:
-    """The page in a sandboxed frame, so that neither its styles nor its script reach the notebook."""
+    """The page in a sandboxed frame, which keeps its styles and script from the notebook."""
     return _render("frame.html", page=_run_page(run, None, NOTEBOOK_EXAMPLES))
 
 
@@ -76,10 +78,8 @@ def _run_page(run: Run, gate: GateResult | None, examples: int) -> str:
         "run.html",
         summary=summary,
         verdict=run_verdict(summary),
-        tables=run_tables,
         gate=gate,
-        edits=edits.most_common(_EDITS_SHOWN),
-        edits_exact=edits.exact,
+        edits=edits,
         examples=_cards(sample.examples(), attacks),
         totals=sample.totals,
     )
@@ -121,6 +121,7 @@ def _environment() -> Environment:
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
         charts=page_charts,
+        tables=run_tables,
         gate_outcome=gate_outcome,
         OUTCOMES=OUTCOMES,
         TOLERATED=TOLERATED,

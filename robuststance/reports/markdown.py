@@ -47,7 +47,7 @@ def run_markdown(run: Run, gate: GateResult | None = None) -> str:
     return _document(
         f"## Robustness of {_text(name(summary['settings']['model']))} on "
         f"{_text(name(data['name']))}",
-        *(_gate(gate) if gate else []),
+        *([] if gate is None else _gate(gate)),
         _verdict(run_verdict(summary)),
         _warnings(summary["warnings"]),
         *map(_table, tables),

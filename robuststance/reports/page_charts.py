@@ -43,7 +43,7 @@ def sensitivity_chart(summary: RunSummary) -> Markup:
 
 
 def severity_charts(summary: RunSummary) -> list[Chart]:
-    """One for each attack that the run tried at several severities. Severity 0 is the clean text."""
+    """One for each attack that was run at several severities. Severity 0 is the clean text."""
     sweeps: dict[str, dict[float, Estimate]] = defaultdict(dict)
     for attack in attacks_of(summary, "keep"):
         settings = summary["settings"]["attacks"][attack]

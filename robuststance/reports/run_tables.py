@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Literal
 
 from robuststance.core import NO_ANSWER
 from robuststance.reports.cells import (
@@ -39,7 +40,7 @@ def attacks_of(figures: Figures, method: str) -> dict[str, AttackFigures]:
     }
 
 
-def headline_keys(summary: RunSummary) -> tuple[str, str]:
+def headline_keys(summary: RunSummary) -> tuple[str, Literal["drop", "partial_drop"]]:
     """The keys of the resilience and of the drop that the run puts first."""
     return ("partial", "partial_drop") if summary["settings"]["partial"] else ("relative", "drop")
 
@@ -59,11 +60,11 @@ def _intervals(summary: RunSummary, attack: str) -> Mapping[str, Interval]:
 def tiles(summary: RunSummary) -> list[Tile]:
     clean, resilience, intervals = summary["clean"], summary["resilience"], summary["intervals"]
     metric = METRIC_NAMES[summary["metric"]]
-    key, _ = headline_keys(summary)
+    key, drop = headline_keys(summary)
     title = "Partial resilience" if summary["settings"]["partial"] else "Resilience"
     overall = intervals["resilience"]
     found = [
-        Tile(title, figure(resilience, overall, key), "100 is no change"),
+        Tile(title, figure(resilience, overall, key), _change(resilience[drop])),
         Tile(
             f"Clean {metric}",
             figure(clean, intervals["clean"], "score"),
@@ -85,6 +86,12 @@ def tiles(summary: RunSummary) -> list[Tile]:
         audited = figure(audit["resilience"], audit["intervals"], key)
         found.insert(1, Tile("Audited resilience", audited, "with audited correctness"))
     return found
+
+
+def _change(drop: float | None) -> str:
+    if drop is None:
+        return "undefined"
+    return f"average {'gain' if drop < 0 else 'drop'} {points(abs(drop))}"
 
 
 def keep_table(summary: RunSummary) -> Table:
@@ -218,7 +225,7 @@ def breakdown_table(summary: RunSummary, column: str, breakdown: Breakdown) -> T
         cells = [
             Cell(f"{group['rows']:,}"),
             clean._replace(text=clean.text + mark),
-            cell(group["clean"]["majority_score"]),
+            cell(group["clean"]["majority_macro_f1"]),
             figure(group["resilience"], overall, key),
             figure(group["resilience"], overall, "flip_rate", percent),
         ]
@@ -242,7 +249,7 @@ def group_matrices(breakdown: Breakdown, *, attacked: bool = False) -> list[Matr
     return [matrix for matrix in matrices if matrix.counts]
 
 
-def attack_matrices(summary: Figures) -> list[Matrix]:
+def attack_matrices(summary: RunSummary) -> list[Matrix]:
     parts = [("clean text", summary["clean"].get("confusion"))]
     parts += [
         (name(attack), found.get("confusion")) for attack, found in summary["attacks"].items()

@@ -190,4 +190,5 @@ def _warnings(warnings: Sequence[str]) -> Block:
 
 def _verdict(verdict: Verdict) -> Block:
     title = Text(f"{verdict.title}.", f"bold {_TONES[verdict.tone]}")
-    return Group(title, Text(" ".join(verdict.answers.values())))
+    _, *beyond_the_tables = verdict.answers.values()
+    return Group(title, *map(Text, beyond_the_tables))

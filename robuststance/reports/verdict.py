@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from robuststance.reports.cells import count, name, percent, points
+from robuststance.reports.run_tables import headline_keys
 from robuststance.results.cautions import METRIC_NAMES
 from robuststance.results.schema import Figures, GateResult, Intervals, RunSummary
 
@@ -16,6 +17,7 @@ Standing = Literal["weak", "doubtful", "unclear", "holds", "untested"]
 TOLERATED = {"keep": 0.05, "flip": 0.20}
 """The flip rate up to which a model holds, for each kind of attack."""
 _NAMED_ATTACKS = 3
+_SHORT_ANSWERS = {"good": "Yes.", "bad": "No.", "unsure": "This run does not settle it."}
 
 
 class Finding(NamedTuple):
@@ -37,7 +39,7 @@ def run_verdict(summary: RunSummary) -> Verdict:
     found = sorted(findings(summary), key=lambda finding: -finding.rate)
     tone, title = _title(summary, found)
     answers = {
-        "Is it robust?": _overall(summary),
+        "Is it robust?": f"{_SHORT_ANSWERS[tone]} {_overall(summary)}",
         "To what not?": _weaknesses(summary, found),
         "How sure is that?": _certainty(summary, found),
     }
@@ -134,7 +136,7 @@ def _overall(summary: RunSummary) -> str:
             f"{points(clean['majority_score'])}. Resilience says nothing here: "
             "a model that ignores the text scores 100."
         )
-    drop = resilience["partial_drop" if summary["settings"]["partial"] else "drop"]
+    drop = resilience[headline_keys(summary)[1]]
     if drop is None:
         return (
             f"Its {metric} on the clean text is {points(clean['score'])}. Resilience is undefined, "
@@ -177,7 +179,7 @@ def _certainty(summary: RunSummary, found: Sequence[Finding]) -> str:
     basis = count(summary["data"]["rows"], "row")
     if intervals["clusters"] != summary["data"]["rows"]:
         basis += f" ({count(intervals['clusters'], 'distinct ' + intervals['unit'])})"
-    key = "partial_drop" if summary["settings"]["partial"] else "drop"
+    _, key = headline_keys(summary)
     sentence = f"It rests on {basis}."
     if interval := intervals["resilience"].get(key):
         low, high = interval
