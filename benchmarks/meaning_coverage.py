@@ -1,4 +1,4 @@
-"""The share of a test set that each attack on meaning can change.
+"""The share of a test set, labelled 0 and 1, that each attack on meaning can change.
 
 python benchmarks/meaning_coverage.py DATA
 """
@@ -35,7 +35,7 @@ def main(data: str) -> None:
     rows: Counter[str] = Counter()
     valid: Counter[str] = Counter()
     inside = 0
-    for row in robuststance.perturb(data, attacks=ATTACKS, seed=0):
+    for row in robuststance.perturb(data, attacks=ATTACKS, seed=0, opposite="0:1"):
         rows[row["attack"]] += 1
         if row["status"] == "valid":
             valid[row["attack"]] += 1

@@ -5,11 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import ClassVar
 
+import regex
+
 from robuststance.attacks.banks import BankAttack, can_be_embedded, require_claim
+from robuststance.attacks.clauses import STANCE_VERBS
 from robuststance.attacks.reading import Reading
 from robuststance.attacks.templates import Template
 from robuststance.core import Kind, NotApplicable
 
+_FIGURE_OR_LAUGH = regex.compile(r"\d[\d,.]+|lol|lmao|(?:ha){2,}+h?|#sarcasm")
 _QUOTATION_MARKS = ('"', "“", "”", "``", "''")
 
 
@@ -23,7 +27,7 @@ class Citation(BankAttack):
         require_claim(text)
         if any(sentence.is_question for sentence in text.sentences):
             raise NotApplicable("a question")
-        if text.layout.is_post and not text.sentences[0].states_opinion:
+        if text.layout.is_post and not _is_opinion(text):
             raise NotApplicable("no opinion to cite")
 
     def suits(self, template: Template, text: Reading) -> bool:
@@ -44,3 +48,19 @@ class CitationNegation(Citation):
 
     name: ClassVar[str] = "citation-negation"
     kind: ClassVar[Kind] = "flip"
+
+
+def _is_opinion(post: Reading) -> bool:
+    """Rejecting a piece of news, an anecdote or a joke takes no side on the target."""
+    first = post.sentences[0]
+    if first.verb is None or not first.states_opinion:
+        return False
+    is_under_way = first[first.skip_adverbs(first.verb + 1)].tag == "VBG"
+    if is_under_way or first[0].word == "today" or (first[0].tag, first[1].tag) == ("JJ", "IN"):
+        return False
+    for sentence in post.sentences:
+        if sentence.is_personal and STANCE_VERBS.isdisjoint(sentence.words):
+            return False
+        if any(_FIGURE_OR_LAUGH.fullmatch(word) for word in sentence.words):
+            return False
+    return True

@@ -41,7 +41,7 @@ def test_each_family_of_rewrites(text, reworded):
         ("It is a huge cost.", "a enormous"),
         ("That is the very idea.", "the really"),
         ("I know where it is.", "it's."),
-        ("Thy will be done on earth today.", "going to"),
+        ("Thy will be done on earth today.", "going to be"),
         ("Isn't it fair? It works.", "Is not it"),
         ("We do not pay because it works.", "Because"),
         ("If pupils work, they learn.", "They learn"),

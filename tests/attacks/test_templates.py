@@ -131,7 +131,14 @@ def test_what_would_read_as_the_citers_own_words_is_quoted(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["Is it fair?", "Medical concerns", "I bought a new hat today. #SemST"]
+    "text",
+    [
+        "Is it fair?",
+        "Medical concerns",
+        "I bought a new hat today. #SemST",
+        "The toll is now 120 dollars. #SemST",
+        "Tolls are great lol #SemST",
+    ],
 )
 def test_only_an_opinion_is_cited(text):
     assert declined(Citation(), text)
