@@ -86,10 +86,11 @@ class Planner:
                 raise InputError("A search cannot be stacked. Write search:using=A/B instead.")
             return self._search(parts[0], entry)
         pairs = sorted(zip(parts, found, strict=True), key=lambda pair: _place_in_stack(*pair))
-        attacks = tuple(self._attack(part, one, entry) for part, one in pairs)
+        attacks = [self._attack(part, one, entry) for part, one in pairs]
+        attacks.sort(key=lambda attack: attack.kind != "flip")
         if sum(attack.kind == "flip" for attack in attacks) > 1:
             raise InputError(f"'{entry.use}' flips the label twice; a stack may flip it once.")
-        return attacks[0] if len(attacks) == 1 else Stack(attacks)
+        return attacks[0] if len(attacks) == 1 else Stack(tuple(attacks))
 
     def _search(self, part: Part, entry: Entry) -> Search:
         given = dict(part.settings)

@@ -12,6 +12,7 @@ from robuststance.attacks.plugins import Source
 from robuststance.attacks.specs import suggest
 from robuststance.attacks.suites import Entry, built_in_suites, read_suite
 from robuststance.core import AttackPlan, InputError
+from robuststance.files import StrPath
 from robuststance.loading import is_reference, load_object
 
 ATTACK_GROUP = "robuststance.attacks"
@@ -59,7 +60,7 @@ CHECKS = {
 
 
 def plan_attacks(
-    suite: str | Path | None,
+    suite: StrPath | None,
     specs: Sequence[object] = (),
     *,
     training: bool = False,

@@ -7,8 +7,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from random import Random
 
-from robuststance.attacks.spans import NarrowedScope
-from robuststance.core import Attack, Check, Edit, Example, Kind, NotApplicable, Scope, Variant
+from robuststance.attacks.spans import NarrowedScope, Span
+from robuststance.core import (
+    Attack,
+    Check,
+    Edit,
+    Example,
+    Kind,
+    NotApplicable,
+    Scope,
+    Side,
+    Variant,
+)
 
 _DRAWS_FOR_ROOM = 4
 
@@ -56,16 +66,17 @@ class Stack:
 
     def _draw(self, example: Example, scope: Scope, rng: Random) -> list[_PartEdit]:
         edits: list[_PartEdit] = []
+        taken: tuple[tuple[Side, Span], ...] = ()
         for index, part in enumerate(self.parts):
-            taken = tuple((edit.side, (edit.start, edit.end)) for edit in edits)
             narrowed = NarrowedScope(scope.window, scope.protect, taken) if taken else scope
             added = [
                 _PartEdit(edit.start, edit.end, edit.new, edit.side, index)
                 for edit in part.propose(example, narrowed, rng)
             ]
             # Only an EditAttack knows of the narrowed scope.
-            if any(_overlap(edit, other) for edit in added for other in edits):
+            if any(_overlap(edit, other) for edit in added for other in taken):
                 raise NotApplicable("the attacks of the stack edit the same words")
+            taken += tuple((edit.side, _claimed(edit, example, part.kind)) for edit in added)
             # A later attack's opening and closing words go around those of the earlier ones.
             opening = [edit for edit in added if edit.end == 0]
             edits = [*opening, *edits, *(edit for edit in added if edit.end > 0)]
@@ -85,5 +96,15 @@ class Stack:
         return None
 
 
-def _overlap(one: Edit, other: Edit) -> bool:
-    return one.side == other.side and one.start < other.end and other.start < one.end
+def _claimed(edit: Edit, example: Example, kind: Kind) -> Span:
+    """The edit's span, and the word that it builds on, as "n't" and " not" do on "should"."""
+    text, start = example.side(edit.side), edit.start
+    if kind == "flip" or edit.new[:1].isalpha():
+        while start and text[start - 1].isalpha():
+            start -= 1
+    return start, edit.end
+
+
+def _overlap(edit: Edit, taken: tuple[Side, Span]) -> bool:
+    side, (start, end) = taken
+    return edit.side == side and edit.start < end and start < edit.end

@@ -11,6 +11,7 @@ from typing import Any
 
 from robuststance.attacks.specs import suggest
 from robuststance.core import InputError
+from robuststance.files import StrPath
 
 FORMAT = 1
 _PLAN_KEYS = {"tries": int, "scores_rejected": bool, "in_partial": bool}
@@ -47,7 +48,7 @@ def built_in_suites() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
-def read_suite(suite: str | Path) -> Suite:
+def read_suite(suite: StrPath) -> Suite:
     """A built-in suite by name, or a file."""
     return _read(_locate(suite, Path()), ())
 
@@ -68,7 +69,7 @@ def read_entry(item: object, file: Path | None) -> Entry:
     return Entry(use, name, settings, checks, plan, file)
 
 
-def _locate(suite: str | Path, folder: Path) -> Path:
+def _locate(suite: StrPath, folder: Path) -> Path:
     known = built_in_suites()
     if isinstance(suite, str) and suite in known:
         return known[suite]

@@ -214,3 +214,12 @@ def test_list():
     assert "keyboard=qwerty" in shown
     assert "Suites" not in shown
     assert max(map(len, shown.splitlines())) <= 80
+
+
+@pytest.mark.parametrize("spec", ["paraphrase+negation", "negation+swap:words=100%"])
+def test_a_stack_spares_the_word_that_a_negation_builds_on(spec):
+    attack = attack_of(spec)
+    variants = [variant_of(attack, "The state should help people.", seed) for seed in range(30)]
+    texts = [variant.text for variant in variants if variant]
+    assert texts
+    assert all("should not" in text or "shouldn't" in text for text in texts)
