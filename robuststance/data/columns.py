@@ -76,7 +76,7 @@ class Columns:
     def __init__(self, table: Table) -> None:
         self.table = table
         self.all = [
-            Column(at, name, header, [x[at] for x in table.sample if x[at:] and x[at].strip()])
+            Column(at, name, header, [x[at] for x in table.sample if at < len(x) and x[at].strip()])
             for at, (name, header) in enumerate(zip(table.columns, table.headers, strict=True))
         ]
         self.roles: dict[str, Column] = {}

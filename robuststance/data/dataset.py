@@ -166,8 +166,8 @@ class _RowReader:
         for role, column in self._roles.items():
             if column and column.index >= len(cells) and (role != "label" or self._labelled):
                 raise InputError(
-                    f"{place(self._table.name, line, position)}: the {role} is missing; the row "
-                    f"has only {len(cells)} of {len(self._table.headers)} cells: {listing(cells)}. "
+                    f"{self._cell_name(role, line, position)} is missing; the row has only "
+                    f"{len(cells)} of {len(self._table.headers)} cells: {listing(cells)}. "
                     "Complete or remove it, and put a text with line breaks in double quotes."
                 )
         self._short.append((line, position))
@@ -179,16 +179,19 @@ class _RowReader:
             cell = None if column is None else cells[column.index]
             if cell is not None and len(cell) > limits.TEXT_CHARACTERS:
                 raise InputError(
-                    f"{place(self._table.name, line, position)}: the {role} has {len(cell):,} "
-                    f"characters, and the limit is {limits.TEXT_CHARACTERS:,}. Shorten it, or "
-                    "remove the row."
+                    f"{self._cell_name(role, line, position)} has {len(cell):,} characters, and "
+                    f"the limit is {limits.TEXT_CHARACTERS:,}. Shorten it, or remove the row."
                 )
             if type(cell) is Nested:
                 raise InputError(
-                    f"{place(self._table.name, line, position)}: the {role} is {quoted(cell)}, "
-                    f"and must be a single value. Correct it, or choose a column with --{role}."
+                    f"{self._cell_name(role, line, position)} is {quoted(cell)}, and must be a "
+                    f"single value. Correct it, or choose a column with --{role}."
                 )
             yield cell
+
+    def _cell_name(self, role: str, line: int | None, position: int) -> str:
+        spoken = "second text" if role == "second" else role
+        return f"{place(self._table.name, line, position)}: the {spoken}"
 
     def report(self) -> None:
         skipped = [(row.line, row.id) for row in self.skipped]

@@ -24,6 +24,7 @@ def find_dialect(sample: Sequence[Line], asked: Collection[str], separator: str 
         _score(sample, Dialect(mark, quote), asked)
         for mark in ([separator] if separator else present)
         for quote in "\"'"
+        if quote == '"' or any(line[0] == quote or mark + quote in line for _, line in sample)
     ]
     (named, share), best = max(scored, key=lambda pair: pair[0], default=((0, 0.0), None))
     first = next((line for _, line in sample if line.strip()), "")
@@ -39,7 +40,7 @@ def _readings(sample: Sequence[Line], dialect: Dialect) -> Iterator[tuple[str, R
     lines = Lines(iter(sample))
     for _, line in lines:
         reading = read_quoted(line, lines.following(), dialect)
-        if reading is None:
+        if reading is None and "\\" in line:
             reading = read_quoted(line, lines.following(), dialect, backslash=True)
         if reading:
             lines.skip(len(reading.lines) - 1)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import re
 from collections.abc import Collection, Iterator
@@ -17,8 +16,6 @@ from robuststance.data.opening import DataFile, TextFile
 from robuststance.data.quoting import Line, read_rows
 from robuststance.data.table import Table, from_grid
 
-log = logging.getLogger("robuststance")
-
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as plain xlsx or CSV",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|\x1f\x8b|.{257}ustar[\0 ][\0 0]": (
@@ -31,8 +28,9 @@ _OTHER_FORMATS = {
 }
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
-_SAMPLE_LINES = 2000
-_SAMPLE_CHARACTERS = 1 << 20
+_FEWEST_LINES = 10
+_SAMPLE_LINES = 1000
+_SAMPLE_CHARACTERS = 1 << 18
 
 
 def read_table(source: object, *, columns: Collection[str] = ()) -> Table:
@@ -69,16 +67,10 @@ def _read_delimited(file: TextFile, asked: Collection[str]) -> Table:
     for number, line in islice(lines(), _SAMPLE_LINES):
         sample.append((number, line))
         size += len(line)
-        if size > _SAMPLE_CHARACTERS:
+        if size > _SAMPLE_CHARACTERS and len(sample) >= _FEWEST_LINES:
             break
     dialect = find_dialect(sample, asked, stated[1] if stated else None)
     said: set[str] = set()
-
-    def doubt(line: int, remark: str) -> None:
-        if remark not in said:
-            said.add(remark)
-            log.warning("%s, line %d (the first such): %s.", file.name, line, remark)
-
     return from_grid(
-        file.name, lambda: read_rows(lines(), dialect, doubt), asked, dialect.separator
+        file.name, lambda: read_rows(file.name, lines(), dialect, said), asked, dialect.separator
     )

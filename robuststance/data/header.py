@@ -96,10 +96,17 @@ def _stands_out(row: Cells, below: Sequence[Cells]) -> bool:
     columns = _columns(row, below)
     if len(columns) < 2:
         return False
-    short = all(len(cell.split()) <= 3 and cell.rstrip()[-1] not in ".!" for cell, _ in columns)
+    if not all(_could_be_name(cell.strip()) for cell, _ in columns):
+        return False
+    short = all(len(cell.split()) <= 3 for cell, _ in columns)
     for _, values in columns:
         numeric = bool(values) and all(map(is_number, values))
-        repeats = len(set(values)) < len(values) or any(map(pole, values))
-        if (short and (numeric or repeats)) or (numeric and len(values) >= 5):
+        repeats = len(set(values)) < len(values) or any(map(pole, set(values)))
+        if numeric or (short and repeats):
             return True
     return False
+
+
+def _could_be_name(cell: str) -> bool:
+    """A few words, or a survey's question."""
+    return cell[-1] in "?:" or (len(cell.split()) <= 3 and cell[-1] not in ".!")

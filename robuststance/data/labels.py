@@ -105,6 +105,12 @@ class LabelMap:
 
     def _learn(self, answer: str) -> str:
         same = [label for label in self.data_labels if _bare(label) == _bare(answer)]
+        if _NUMBERED.fullmatch(label_key(answer)) and not all(map(str.isdigit, self.data_labels)):
+            raise ModelError(
+                f"The model answered {answer!r}, a position among classes that it does not name, "
+                f"and the data has {listing(self.data_labels)}. Name the classes in order with "
+                "--classes (labels= in Python), or match them with --labels DATA=MODEL,..."
+            )
         is_position = _bare(answer).isdigit() and len(self.data_labels) > 2
         matches = same or ([] if is_position else _aliases(answer, self.data_labels))
         if len(matches) == 1 and matches[0] not in self.to_model:
@@ -130,8 +136,7 @@ def match_labels(
         _refuse_stray(dataset, matched)
         return LabelMap(matched, tuple(dataset.labels), None)
 
-    # The most frequent label chooses first, so that an error blames the stray one.
-    labels = sorted(dataset.labels, key=lambda label: -dataset.labels[label])
+    labels = _by_frequency(dataset)
     matched = _extend(matched, {label: _named(label, declared) for label in labels})
     aliases = {label: _aliases(label, declared) for label in labels}
     by_alias = _extend(matched, {x: found[0] for x, found in aliases.items() if len(found) == 1})
@@ -147,6 +152,11 @@ def match_labels(
             f"{listing(declared)}. Correct the row, or match them with --labels DATA=MODEL,..."
         )
     return LabelMap(dict(sorted(best.items())), tuple(dataset.labels), declared)
+
+
+def _by_frequency(dataset: Dataset) -> list[str]:
+    """The order in which labels choose their match, so that an error blames the stray one."""
+    return sorted(dataset.labels, key=lambda label: (-dataset.labels[label], label == "-1"))
 
 
 def _extend(matched: Mapping[str, str], proposals: Mapping[str, str | None]) -> dict[str, str]:
@@ -187,16 +197,20 @@ def _given(
 def _refuse_stray(dataset: Dataset, given: Mapping[str, str]) -> None:
     """With no model's labels to go by, a rare third label beside two opposites is a mistake."""
     counts, rows = dataset.labels, len(dataset.examples)
-    usual = sorted(counts, key=lambda label: (-counts[label], label == "-1"))[:2]
-    if {pole(label) for label in usual} != {1, -1}:
+    usual, others = (labels := _by_frequency(dataset))[:2], labels[2:]
+    if {pole(label) for label in usual} != {1, -1} or sum(
+        map(counts.__getitem__, usual)
+    ) < 0.75 * rows:
         return
-    rare = {
+    # In a small file any class may be rare, but none of them lies outside 0, 1, 2.
+    telling = rows >= 20 or (set(usual) == {"0", "1"} and "2" not in others)
+    rare = [
         label
-        for label, count in counts.items()
-        if label not in (*usual, *given) and label_key(label) not in NEUTRAL
-        if count <= max(1, rows // 100) and (rows >= 20 or (label == "-1" and "0" in usual))
-    }
-    if rare and len(counts) - len(rare) <= 3:
+        for label in others
+        if label not in given and label_key(label) not in (*NEUTRAL, "0")
+        if counts[label] <= max(1, rows // 100)
+    ]
+    if telling and rare and len(others) - len(rare) <= 1:
         first = next(example for example in dataset.examples if example.label in rare)
         raise InputError(
             f"{place(dataset.name, first.line, first.id)}: the label {quoted(first.label)} is rare "

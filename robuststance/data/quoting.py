@@ -6,14 +6,18 @@ its quotes allow, and the reading that fits the rest of the file is kept.
 
 from __future__ import annotations
 
+import logging
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+from robuststance.core import InputError
 from robuststance.data import limits
+
+log = logging.getLogger("robuststance")
 
 Line = tuple[int, str]
 
@@ -38,10 +42,13 @@ class Dialect:
     def is_row(self, line: str) -> bool:
         """Whether the line, its quotes taken as characters, is a whole row like the others."""
         cells = self.split(line)
-        if len(cells) != self.width or self.width < 2:
+        if self.separator == "\t" and not self.quoting:
+            return len(cells) == self.width
+        return self.resembles(cells)
+
+    def resembles(self, cells: Sequence[str]) -> bool:
+        if self.witness is None or len(cells) != self.width or self.width < 2:
             return False
-        if self.witness is None or (self.separator == "\t" and not self.quoting):
-            return self.separator == "\t"
         column, values = self.witness
         return cells[column].strip().casefold() in values
 
@@ -111,6 +118,8 @@ def read_quoted(
 
     With `lenient`, and no lines following, a cell with ill-formed quotes is taken as it stands.
     """
+    if dialect.quote not in line:
+        return Reading(dialect.split(line), [line], [])
     grammar = _grammar(dialect.separator, dialect.quote, backslash)
     reading = Reading([], [line], [])
     position = 0
@@ -160,9 +169,9 @@ def swallows_rows(reading: Reading, dialect: Dialect) -> bool:
 
 
 def read_rows(
-    numbered: Iterator[Line], dialect: Dialect, doubt: Callable[[int, str], None]
+    name: str, numbered: Iterator[Line], dialect: Dialect, said: set[str]
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each row with its first line. `doubt` hears of rows that could be read another way."""
+    """Each row with its first line. Warns once of each kind of doubt, which it adds to `said`."""
     lines = Lines(numbered)
     for number, line in lines:
         # Files joined end to end each bring their byte-order mark.
@@ -170,9 +179,15 @@ def read_rows(
         if dialect.quote not in line:
             yield number, dialect.split(line)
             continue
-        reading, remark = _best_reading(line, lines, dialect)
-        if remark:
-            doubt(number, remark)
+        reading, doubt = _best_reading(line, lines, dialect)
+        if reading is None:
+            raise InputError(
+                f"{name}, line {number}: a quote is not closed where its cell ends. Close it, and "
+                f"write a quote inside a text twice ({dialect.quote * 2})."
+            )
+        if doubt and doubt not in said:
+            said.add(doubt)
+            log.warning("%s, line %d (the first such): %s.", name, number, doubt)
         if len(reading.lines) > 1:
             lines.skip(len(reading.lines) - 1)
             yield number, _with_plain_breaks(reading)
@@ -187,7 +202,7 @@ def _with_plain_breaks(reading: Reading) -> list[str]:
     return [cell.replace(ending, "\n") for cell in reading.cells]
 
 
-def _best_reading(line: str, lines: Lines, dialect: Dialect) -> tuple[Reading, str | None]:
+def _best_reading(line: str, lines: Lines, dialect: Dialect) -> tuple[Reading | None, str | None]:
     def fits(reading: Reading | None) -> bool:
         return reading is not None and len(reading.cells) == dialect.width
 
@@ -200,10 +215,12 @@ def _best_reading(line: str, lines: Lines, dialect: Dialect) -> tuple[Reading, s
 
     if quoted is None:
         lenient = read_quoted(line, iter(()), dialect, lenient=True)
-        choices = (lenient, literal) if dialect.quoting else (literal, lenient)
-        chosen = next((choice for choice in choices if choice and fits(choice)), literal)
+        if not dialect.quoting:
+            return lenient if fits(lenient) and not fits(literal) else literal, None
+        # Taking a broken quote for text must not turn a part of the text into a label.
+        whole = (x for x in (lenient, literal) if x and dialect.resembles(x.cells))
         stray = "a quote is not closed where its cell ends, and is read as part of the text"
-        return chosen, stray if dialect.quoting else None
+        return literal if dialect.width == 1 else next(whole, None), stray
     if swallows_rows(quoted, dialect):
         if dialect.quoting and fits(quoted):
             return quoted, (

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 from robuststance.core import InputError
@@ -24,7 +24,7 @@ Rows = Callable[[], Iterator[NumberedRow]]
 
 
 class Nested(str):
-    """A list, written as JSON: fit to group by, but not a text or a label."""
+    """A list or an object, written as JSON: fit to group by, but not a text or a label."""
 
 
 @dataclass(frozen=True)
@@ -87,10 +87,9 @@ def as_cell(value: object) -> str:
 def _flat(record: Mapping[object, object], prefix: str = "") -> dict[str, object]:
     flat: dict[str, object] = {}
     for key, value in record.items():
-        if isinstance(value, dict) and value and not prefix:
+        flat[f"{prefix}{key}"] = value
+        if isinstance(value, dict) and not prefix:
             flat |= _flat(value, f"{key}.")
-        else:
-            flat[f"{prefix}{key}"] = value
     return flat
 
 
@@ -143,12 +142,14 @@ def from_grid(name: str, grid: Rows, asked: Collection[str], separator: str | No
     top = first_rows(filled_rows(grid()))
     _check_width(name, max((len(cells) for _, cells in top), default=0))
     at = find_header([cells for _, cells in top], asked)
-    start = 0 if at is None else at + 1
+    start = len(list(takewhile(_is_comment, top[:-1]))) if at is None else at + 1
     body = [cells for _, cells in top[start:]]
     usual = Counter(map(len, body)).most_common(1)[0][0] if body else 0
     header = [] if at is None else list(top[at][1])
     if at is not None:
         _announce_header(name, top[:start], asked)
+    elif start:
+        log.info("%s: the comments above line %s are not read.", name, top[start][0])
     headers = header or [""] * usual
     if separator is None:
         headers = headers + [""] * (max(map(len, body), default=0) - len(headers))
@@ -177,6 +178,11 @@ def from_grid(name: str, grid: Rows, asked: Collection[str], separator: str | No
             yield line, cells if separator else [*cells, *[""] * (width - len(cells))]
 
     return Table(name, headers, rows)
+
+
+def _is_comment(row: NumberedRow) -> bool:
+    first, *others = row[1]
+    return first.startswith("# ") and not any(others)
 
 
 def _has_row_names(body: Sequence[Sequence[str]]) -> bool:
