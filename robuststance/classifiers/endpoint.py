@@ -23,7 +23,7 @@ logger = logging.getLogger("robuststance")
 
 _DEFAULT_BODY = {"temperature": 0, "max_tokens": 32}
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
-_WRAPPING = " \t\r\n.!*_`\"'“”‘’[]()"
+_WRAPPING = " \t\r\n*_`\"'“”‘’[]()"
 
 
 class EndpointSubject(Subject):
@@ -137,7 +137,7 @@ def label_in(reply: str, labels: Sequence[str]) -> str:
 
 
 def _bare(text: str) -> str:
-    return " ".join(text.strip(_WRAPPING).split()).casefold()
+    return " ".join(text.lstrip(_WRAPPING).rstrip(f"{_WRAPPING}.!").split()).casefold()
 
 
 def _check_url(url: str) -> None:

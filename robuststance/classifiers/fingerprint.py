@@ -13,7 +13,7 @@ _MODEL_SUFFIXES = {
     *(".safetensors", ".bin", ".json", ".txt", ".model", ".spm", ".codes", ".tiktoken"),
     *(".tokenizer", ".jinja", ".py"),
 }
-_TRAINING_LEFTOVERS = {"training_args.bin", "optimizer.bin", "trainer_state.json"}
+_NOT_THE_MODEL = {"training_args.bin", "optimizer.bin", "trainer_state.json", "run.json"}
 # A file written this recently could change again within one tick of the file system's clock.
 _SETTLING_SECONDS = 2
 _WORTH_REMEMBERING_BYTES = 4_000_000
@@ -32,7 +32,7 @@ def folder_fingerprint(folder: Path, store: Store | None) -> str:
         *(
             (path.name, _file_digest(path, store).hex())
             for path in paths
-            if path.is_file() and path.name not in _TRAINING_LEFTOVERS
+            if path.is_file() and path.name not in _NOT_THE_MODEL
         )
     )
 

@@ -13,7 +13,7 @@ from robuststance.classifiers.checkpoint import Checkpoint
 from robuststance.classifiers.fingerprint import digest_of
 from robuststance.classifiers.in_memory import InMemory
 from robuststance.classifiers.options import ModelOptions
-from robuststance.classifiers.startup import importing
+from robuststance.classifiers.startup import import_transformers
 from robuststance.classifiers.subject import Answers, Subject, fields_of
 from robuststance.core import (
     InputError,
@@ -76,8 +76,8 @@ class LocalSubject(Subject):
             raise InputError(f"{self.info.name} needs labels to choose from: give --classes.")
         try:
             if self._decider is None:
-                with importing():
-                    self._decider = self.load(self.info.labels)
+                import_transformers()
+                self._decider = self.load(self.info.labels)
             for indices in _rounds(inputs):
                 items = [inputs[index] for index in indices]
                 yield zip(indices, self._decider.predict(items, mode == "exact"), strict=True)

@@ -36,13 +36,14 @@ def pack(model: Any) -> PackedEncoder | None:
 
 
 class Linear:
-    """One or more linear layers side by side, with weights laid out once for oneDNN if it can."""
+    """One or more linear layers side by side, laid out once for oneDNN where that is faster."""
 
     def __init__(self, modules: list[Any], dtype: torch.dtype, activation: str = "") -> None:
-        self._weight = torch.cat([module.weight for module in modules]).to(dtype)
+        weights = [module.weight for module in modules]
+        self._weight = (torch.cat(weights) if len(weights) > 1 else weights[0]).to(dtype)
         self._bias = torch.cat([module.bias for module in modules]).to(dtype)
         self._activation, self._variety = _FUSED.get(activation, ("none", ""))
-        self._prepacked = self._weight.is_cpu and _onednn_has(dtype)
+        self._prepacked = self._weight.is_cpu and _prefers_onednn(dtype)
         if self._prepacked:
             self._weight = torch.ops.mkldnn._reorder_linear_weight(self._weight, 1024)
 
@@ -53,14 +54,17 @@ class Linear:
             )
         states = functional.linear(states, self._weight, self._bias)
         if self._activation == "gelu":
-            return functional.gelu(states, approximate=self._variety)
+            return torch.ops.aten.gelu_(states, approximate=self._variety)
         return states.relu_() if self._activation == "relu" else states
 
 
-def _onednn_has(dtype: torch.dtype) -> bool:
+def _prefers_onednn(dtype: torch.dtype) -> bool:
     if not (torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled):
         return False
-    return dtype == torch.float32 or bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    if dtype == torch.bfloat16:
+        return bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    # MKL leaves AVX-512 unused on AMD processors. With AVX2 alone it is the faster of the two.
+    return bool(torch.backends.cpu.get_cpu_capability() == "AVX512")
 
 
 class _Block:

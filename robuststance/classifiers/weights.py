@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 import torch
 import transformers
 
-from robuststance.classifiers.checkpoint import Checkpoint, Location
+from robuststance.classifiers.checkpoint import Checkpoint
 from robuststance.classifiers.head import no_head
 from robuststance.classifiers.in_memory import InMemory
 from robuststance.classifiers.local import Origin
+from robuststance.classifiers.location import Location
 from robuststance.classifiers.options import ModelOptions
 from robuststance.core import InputError, RobustStanceError
 
@@ -101,7 +102,11 @@ def _from_files(
 
 def _pretrained(loader: Any, location: Location, trust: bool, **settings: Any) -> Any:
     return loader.from_pretrained(
-        location.path, revision=location.commit, trust_remote_code=trust, **settings
+        location.path,
+        revision=location.commit,
+        local_files_only=location.offline,
+        trust_remote_code=trust,
+        **settings,
     )
 
 
@@ -148,8 +153,10 @@ def _with_adapter(base: Any, adapter: Location) -> tuple[Any, set[str]]:
     """The merged model, and the names of the base's weights that the adapter replaces."""
     import peft
 
-    settings = peft.PeftConfig.from_pretrained(adapter.path, revision=adapter.commit)
-    saved = peft.load_peft_weights(adapter.path, device="cpu", revision=adapter.commit)
+    config_file = adapter.file("adapter_config.json")
+    assert config_file is not None
+    settings = peft.PeftConfig.from_pretrained(str(config_file.parent))
+    saved = peft.load_peft_weights(str(config_file.parent), device="cpu")
     model = peft.get_peft_model(base, settings)
     try:
         result = peft.set_peft_model_state_dict(model, dict(saved))
