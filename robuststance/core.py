@@ -202,7 +202,7 @@ class Search:
 
 @dataclass(frozen=True)
 class AttackPlan:
-    """An attack as one run uses it. `name` is its specification as given, such as `swap:words=3`."""
+    """An attack as one run uses it. `name` is its specification as given: `swap:words=3`."""
 
     name: str
     attack: Attack | Search

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import accumulate
-from os.path import commonprefix
+from itertools import accumulate, takewhile
+from operator import eq
 from re import findall
 from typing import Any, NamedTuple
 
@@ -66,7 +66,7 @@ class Replay:
 def replay(
     lines: Iterable[Line], dataset: Dataset, opposites: Mapping[str, str], *, limited: bool = False
 ) -> Replay:
-    """`limited` says that the data set is the start of a longer one, whose other lines are passed."""
+    """With `limited`, the data is the start of a longer set, and lines past it are ignored."""
     examples = {example.id: example for example in dataset.examples}
     skipped, last = {row.id for row in dataset.skipped}, max(examples)
     spelling = {label.casefold(): label for label in (*opposites, *dataset.labels)}
@@ -97,7 +97,8 @@ def replay(
 def _completed(
     rows: Mapping[tuple[int, str, int], Row], attacks: dict[str, AttackSettings], dataset: Dataset
 ) -> Replay:
-    draws = sorted({(attack, draw) for _, attack, draw in rows})
+    rank = {name: number for number, name in enumerate(attacks)}
+    draws = sorted({key[1:] for key in rows}, key=lambda draw: (rank[draw[0]], draw[1]))
 
     def row_for(example: Example, attack: str, draw: int) -> Row:
         if (row := rows.get((example.id, attack, draw))) is None:
@@ -212,8 +213,8 @@ def _variant(line: Line, example: Example, kind: Kind) -> Variant | None:
 def _differences(before: str, after: str, side: Side) -> Iterator[Edit]:
     old, new = findall(r"\w+|\W", before), findall(r"\w+|\W", after)
     offsets = [0, *accumulate(map(len, old))]
-    head = len(commonprefix([old, new]))
-    tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
+    head = _shared_start(old, new)
+    tail = _shared_start(old[head:][::-1], new[head:][::-1])
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     changes = [(0, len(old), 0, len(new))]
     if len(old) + len(new) <= _ALIGNED_TOKENS:
@@ -223,3 +224,7 @@ def _differences(before: str, after: str, side: Side) -> Iterator[Edit]:
         yield Edit(
             offsets[head + start], offsets[head + end], "".join(new[new_start:new_end]), side
         )
+
+
+def _shared_start(old: Sequence[str], new: Sequence[str]) -> int:
+    return sum(takewhile(bool, map(eq, old, new)))
