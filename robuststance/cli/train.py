@@ -83,6 +83,7 @@ _STANCE = StanceSettings()
 @_setting(_STANCE, "contrastive_batch_size", int, "Rows among which triplets are mined.")
 @_rate(_STANCE, "contrastive_learning_rate", "That stage's peak rate.")
 @_setting(_STANCE, "contrastive_freeze_layers", int, "Layers left unchanged in that stage.")
+@click.option("--contrastive-no-target", is_flag=True, help="That stage reads the text alone.")
 @_setting(_STANCE, "margin", float, "The triplet loss's margin.")
 @data_options
 @click.option("--no-target", is_flag=True, help="Give the model the text alone.")

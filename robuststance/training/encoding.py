@@ -9,27 +9,28 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from robuststance.classifiers.encoding import Encoder
 from robuststance.core import ModelInput
 
 
 class Encoded:
-    """Tokenized inputs, all texts or all pairs, cut to the tokenizer's `model_max_length`."""
+    """All texts or all pairs, tokenized as for a prediction, with a `Network`'s tokenizer."""
 
     def __init__(self, tokenizer: Any, inputs: Sequence[ModelInput]) -> None:
-        self._fields = dict(
-            tokenizer(
-                list(inputs),
-                truncation="longest_first",
-                return_attention_mask=True,
-                split_special_tokens=True,
-            )
-        )
+        segments = "token_type_ids" in tokenizer.model_input_names
+        encoded = Encoder(tokenizer, tokenizer.model_max_length, segments).encode(inputs)
+        self.lengths = [len(item.ids) for item in encoded]
+        self._fields: dict[str, list[Any]] = {
+            "input_ids": [item.ids for item in encoded],
+            "attention_mask": [[1] * length for length in self.lengths],
+        }
+        if segments:
+            self._fields["token_type_ids"] = [item.segments for item in encoded]
         self._side = tokenizer.padding_side
         self._padding = {
             "input_ids": tokenizer.pad_token_id,
             "token_type_ids": tokenizer.pad_token_type_id,
         }
-        self.lengths = [len(ids) for ids in self._fields["input_ids"]]
 
     def batch(self, rows: Sequence[int], device: torch.device) -> dict[str, Tensor]:
         """The model's keyword arguments for the inputs at these positions."""

@@ -30,7 +30,7 @@ class OutputFolder:
             return self._same_job(self._report)
         if self._claim.exists():
             self._same_job(self._claim)
-        elif self.path.exists() and (not self.path.is_dir() or self._holds_files()):
+        elif self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir())):
             raise InputError(f"{self.path} holds something else. Give a new or empty --out.")
         return None
 
@@ -46,19 +46,15 @@ class OutputFolder:
     def stamped(self, report: Mapping[str, Any]) -> dict[str, Any]:
         return {**self._head, **report}
 
-    def _holds_files(self) -> bool:
-        return any(self.path.iterdir())
-
     def _same_job(self, path: Path) -> dict[str, Any]:
         try:
             found: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
-            newer, job = found["format"] > FORMAT, dict(found["job"])
+            version, job = int(found["format"]), dict(found.get("job", {}))
         except (OSError, ValueError, KeyError, TypeError):
             raise InputError(
                 f"{self.path} holds something else. Give a new or empty --out."
             ) from None
-        if newer:
-            raise InputError(f"{self.path} was written by a newer robuststance. Upgrade to use it.")
+        _check_format(version, path)
         wanted = self._head["job"]
         if changed := [key for key in {**job, **wanted} if job.get(key) != wanted.get(key)]:
             raise InputError(
@@ -66,6 +62,21 @@ class OutputFolder:
                 "Repeat its command to continue it, or give a new --out."
             )
         return found
+
+
+def recorded_labels(folder: StrPath) -> list[str] | None:
+    """The labels of a model trained here, in logit order."""
+    path = Path(folder) / "robuststance.json"
+    if not path.is_file():
+        return None
+    description = json.loads(path.read_text(encoding="utf-8"))
+    _check_format(description["format"], path)
+    return list(description["labels"])
+
+
+def _check_format(found: int, path: Path) -> None:
+    if found > FORMAT:
+        raise InputError(f"{path} was written by a newer robuststance. Upgrade to use it.")
 
 
 def _as_json(value: Mapping[str, Any]) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from robuststance.core import Dataset, Example, InputError, ModelInput, Shape, m
 from robuststance.data import read_dataset
 from robuststance.data.labels import match_labels
 from robuststance.data.overlap import count_seen, text_key
+from robuststance.data.wording import listing
 
 log = logging.getLogger("robuststance")
 
@@ -56,7 +57,7 @@ def make_splits(sets: Mapping[str, Dataset], names: Mapping[str, str], shape: Sh
     train = sets["train"]
     if unknown := [label for label in names if label not in train.labels]:
         raise InputError(
-            f"--labels names '{unknown[0]}', but {train.name} has {', '.join(train.labels)}."
+            f"--labels names '{unknown[0]}', but {train.name} has {listing(train.labels)}."
         )
     names = {label: names.get(label, label) for label in train.labels}
     labels = sorted(set(names.values()))
@@ -106,11 +107,6 @@ def _of_topic(data: Dataset, topic: str, column: str | None) -> Dataset:
 
     rows = [row for row in data.examples if text_key(topic_of(row)) == text_key(topic)]
     if not rows:
-        found = _some(sorted({topic_of(row) for row in data.examples}))
+        found = listing(sorted({topic_of(row) for row in data.examples}))
         raise InputError(f"{data.name} has no row on the topic '{topic}'. It has: {found}.")
     return replace(data, examples=rows)
-
-
-def _some(names: Sequence[str], most: int = 10) -> str:
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(f"'{name}'" for name in names[:most]) + rest

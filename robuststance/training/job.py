@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from importlib.metadata import version
 from typing import Any
@@ -35,6 +35,12 @@ class Job:
         self.inputs = {
             name: Encoded(self.network.tokenizer, splits.inputs(name)) for name in splits.sets
         }
+        lengths = self.inputs["train"].lengths
+        if full := lengths.count(settings.max_length):
+            log.info(
+                "%d of the %d training rows fill --max-length, and any more of them is not read.",
+                *(full, len(lengths)),
+            )
         self.classes = [self.network.labels.index(label) for label in self._gold("train")]
 
     def stage(self, name: str, objective: Any, batches: Callable[..., Sequence[Any]]) -> Stage:
@@ -82,6 +88,8 @@ def paper_stages(job: Job) -> list[Stage]:
     )
     if not isinstance(settings, StanceSettings) or settings.strategy == "baseline":
         return [fine_tuning]
+    if settings.contrastive_no_target and job.splits.shape == "target":
+        inputs = Encoded(job.network.tokenizer, replace(job.splits, shape="text").inputs("train"))
     contrastive = Stage(
         name="contrastive",
         objective=Contrastive(
@@ -92,6 +100,7 @@ def paper_stages(job: Job) -> list[Stage]:
         ),
         epochs=settings.contrastive_epochs,
         learning_rate=settings.contrastive_rate,
+        accumulate=settings.accumulate,
         freeze_layers=settings.contrastive_freeze_layers,
     )
     return [contrastive, fine_tuning]

@@ -99,8 +99,9 @@ class Trainer:
             with self.tuned(stage.objective):
                 self._run_stage(stage, saved)
             saved = None
-            # Drops the stage's distributed wrapper, whose hooks would fire in the next stage.
-            self.accelerator.free_memory()
+            if self.accelerator.num_processes > 1:
+                # Drops the stage's distributed wrapper, whose hooks would fire in the next stage.
+                self.accelerator.free_memory()
 
     def tuned(self, module: nn.Module) -> AbstractContextManager[None]:
         return nullcontext() if self.bf16 else packed_linears(module.to(self.accelerator.device))

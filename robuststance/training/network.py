@@ -15,7 +15,10 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from transformers.utils import find_adapter_config_file
 
+from robuststance.classifiers.reference import find_reference
+from robuststance.classifiers.weights import quietly
 from robuststance.core import InputError
+from robuststance.training.folder import recorded_labels
 from robuststance.training.settings import Settings
 from robuststance.training.shortcuts import first_token_only
 
@@ -44,14 +47,14 @@ class Network:
 
     def _load(self, labels: list[str]) -> None:
         source, lora = self._settings.base, self._settings.lora
+        source = str(find_reference(source) or source)
         source = str(Path(source).resolve()) if Path(source).is_dir() else source
         is_adapter = find_adapter_config_file(source) is not None
         self.base = source
         if is_adapter:
             self.base = PeftConfig.from_pretrained(source).base_model_name_or_path
-        own_config = (Path(source) / "config.json").exists()
-        config = self._pretrained("AutoConfig", source if own_config else self.base)
-        known = [config.id2label[index] for index in range(config.num_labels)]
+        config = self._pretrained("AutoConfig", self.base)
+        known = recorded_labels(source) or [config.id2label[n] for n in range(config.num_labels)]
         config.id2label = dict(enumerate(known if set(known) == set(labels) else labels))
         config.label2id = {name: index for index, name in config.id2label.items()}
         config.problem_type = "single_label_classification"
@@ -130,13 +133,13 @@ class Network:
             self.set_weights({name: weight.half() for name, weight in self.weights().items()})
 
     def save(self, folder: Path) -> None:
-        with _quiet():
+        with quietly():
             self.tokenizer.save_pretrained(folder)
             if self._adapter is None:
                 self.model.save_pretrained(folder)
                 return
+            # No config.json: transformers would then look for the whole model in this folder.
             self._adapter.save_pretrained(folder, save_embedding_layers=False)
-            self.model.config.save_pretrained(folder)
         (folder / "README.md").unlink(missing_ok=True)  # PEFT's blank form of a model card
         path = folder / "adapter_model.safetensors"
         halved = {name: weight.half() for name, weight in load_file(path).items()}
@@ -178,33 +181,21 @@ def _fit_tokenizer(tokenizer: Any, config: Any, settings: Settings) -> None:
         raise InputError(f"{settings.base} reads at most {limit} tokens. Lower --max-length.")
     tokenizer.model_max_length = settings.max_length
     # ALBERT's tokenizer leaves out the segment ids that its model was trained with.
-    names = tokenizer.model_input_names
-    if getattr(config, "type_vocab_size", 0) > 1 and "token_type_ids" not in names:
-        names = [*names, "token_type_ids"]
-        tokenizer.model_input_names = tokenizer.init_kwargs["model_input_names"] = names
+    segments = getattr(config, "type_vocab_size", 0) > 1 or config.model_type == "xlnet"
+    names = ["input_ids", "attention_mask", *["token_type_ids"] * segments]
+    tokenizer.model_input_names = tokenizer.init_kwargs["model_input_names"] = names
 
 
 @contextmanager
 def _loading(what: str) -> Iterator[None]:
     try:
-        with _quiet():
+        with quietly():
             yield
     except InputError:
         raise
-    except (OSError, ValueError, RuntimeError) as error:
+    except Exception as error:  # Each file's reader has errors of its own.
+        if "trust_remote_code" in str(error):
+            raise InputError(
+                f"{what} runs code of its own. Read that code, then give --trust-remote-code."
+            ) from error
         raise InputError(f"Cannot load {what}: {str(error).strip()[:400]}") from error
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """A new head is what training is for, so transformers' report of one is noise."""
-    logging = transformers.utils.logging
-    level, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(level)
-        if bars:
-            logging.enable_progress_bar()

@@ -78,6 +78,7 @@ class StanceSettings(Settings):
     contrastive_batch_size: int = 8
     contrastive_learning_rate: float | None = None
     contrastive_freeze_layers: int = 0
+    contrastive_no_target: bool = False
     margin: float = 0.5
 
     def __post_init__(self) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from robuststance.classifiers.startup import import_transformers
 from robuststance.core import InputError, Progress
 from robuststance.data.labels import match_labels
 from robuststance.files import StrPath
@@ -75,6 +76,7 @@ def train_s3c(
 def _run(
     splits: Splits, settings: Settings, out: StrPath, progress: Progress | None
 ) -> dict[str, Any]:
+    import_transformers()
     from robuststance.training.job import run_job
 
     return run_job(splits, settings, out, progress)
