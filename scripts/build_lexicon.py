@@ -18,7 +18,7 @@ from itertools import permutations, product
 from pathlib import Path
 
 import nltk
-from lemminflect import getAllLemmas, getInflection
+from lemminflect import getAllLemmas, getInflection, getLemma
 from nltk.corpus.reader.wordnet import Synset, WordNetCorpusReader
 
 from robuststance.attacks.lexicon import LEXICON_FILE, PHRASE_REACH
@@ -132,7 +132,7 @@ def read_entry(pos: str, fields: list[str]) -> list[Pair]:
     words = [field for field in fields if field not in (*conditions, forms)]
     both_ways, _, one_way = (part.split() for part in " ".join(words).partition(">"))
     pairs = [*permutations(both_ways, 2), *product(both_ways, one_way)]
-    return [Pair(pos, old, new, forms, conditions) for old, new in pairs]
+    return [Pair(pos, old, new.replace("_", " "), forms, conditions) for old, new in pairs]
 
 
 def graded(pair: Pair, lists: dict[str, list[str]]) -> Pair:
@@ -147,7 +147,7 @@ def graded(pair: Pair, lists: dict[str, list[str]]) -> Pair:
 
 
 def fault(wordnet: WordNet, pair: Pair) -> str | None:
-    if not wordnet.related(pair.old, pair.new, pair.pos):
+    if not any(wordnet.related(pair.old, word, pair.pos) for word in pair.new.split()):
         return "WordNet does not relate them"
     if pair.new in wordnet.antonyms(pair.old, pair.pos):
         return "they are antonyms"
@@ -191,20 +191,23 @@ def only_class(wordnet: WordNet, form: str) -> str | None:
 def build(wordnet: WordNet, pairs: list[Pair], expressions: list[str]) -> dict[str, object]:
     rules = sorted({pair.conditions for pair in pairs})
     numbers = {conditions: number for number, conditions in enumerate(rules)}
-    swaps, antonyms, forms = defaultdict(list), {}, set()
+    swaps, antonyms, forms = defaultdict(list), {}, defaultdict(set)
     for pair in pairs:
+        inflected_verb = pair.pos == "verb" and pair.forms == "asis"
+        lemma = getLemma(pair.old, "VERB")[0] if inflected_verb else pair.old
         for old, new in pair.inflected():
-            swaps[old].append([new, pair.pos, pair.old, pair.new, numbers[pair.conditions]])
-            forms |= {old, new}
+            swaps[old].append([new, pair.pos, lemma, pair.new, numbers[pair.conditions]])
+            forms[pair.pos] |= {old, new}
         if opposites := wordnet.antonyms(pair.old, pair.pos):
             antonyms[pair.old] = sorted(opposites.union(antonyms.get(pair.old, ())))
-    lemmas = {word for pair in pairs for word in (pair.old, pair.new)}
+    words = {word for pair in pairs for word in (pair.old, pair.new)}.union(*forms.values())
     return {
         "swaps": swaps,
         "rules": [compiled(conditions) for conditions in rules],
-        "expressions": phrase_contexts(wordnet, expressions, lemmas | forms),
+        "expressions": phrase_contexts(wordnet, expressions, words),
         "antonyms": antonyms,
-        "only_class": {form: pos for form in forms if (pos := only_class(wordnet, form))},
+        "only_class": {word: pos for word in words if (pos := only_class(wordnet, word))},
+        "verbs": sorted(forms["verb"]),
     }
 
 

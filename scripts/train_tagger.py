@@ -1,6 +1,6 @@
 """Trains the part-of-speech tagger in attacks/ on the MASC tagged corpus (two CPU minutes).
 
-    python scripts/train_tagger.py masc_tagged.zip
+python scripts/train_tagger.py masc_tagged.zip
 """
 
 import argparse

@@ -47,6 +47,8 @@ class Lexicon:
     antonyms: Mapping[str, Sequence[str]]
     only_class: Mapping[str, str]
     """The class of each form that the dictionaries know in one class alone."""
+    verbs: frozenset[str]
+    """Every form of a verb that is replaced or replaces."""
 
     def are_synonyms(self, old: str, new: str) -> bool:
         return any(swap.new == new for swap in self.swaps.get(old, ()))
@@ -68,4 +70,5 @@ def lexicon() -> Lexicon:
         expressions={word: frozenset(found) for word, found in stored["expressions"].items()},
         antonyms=stored["antonyms"],
         only_class=stored["only_class"],
+        verbs=frozenset(stored["verbs"]),
     )

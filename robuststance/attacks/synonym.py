@@ -15,7 +15,8 @@ from typing import ClassVar, Literal
 from robuststance.attacks.base import EditAttack
 from robuststance.attacks.lexicon import Swap, lexicon
 from robuststance.attacks.spans import Passage, match_case
-from robuststance.attacks.synonym_context import Sentence, word_classes
+from robuststance.attacks.synonym_context import fitting
+from robuststance.attacks.synonym_sentence import Sentence, read, word_classes
 from robuststance.checks import synonyms
 from robuststance.checks.noise import same_negators
 from robuststance.core import Check, Edit, Example, InputError, NotApplicable, Scope
@@ -23,6 +24,7 @@ from robuststance.core import Check, Edit, Example, InputError, NotApplicable, S
 _COUNTED_TEXTS = 5000
 """Enough to rank frequent words; tagging a million rows twice would double the attack's cost."""
 _STEM_LETTERS = 5
+_NEVER_THE_TOPIC = frozenset({"people", "individuals", "child", "kid", "country", "nation"})
 _LETTERS = re.compile(r"[^\W\d_]+")
 
 Move = tuple[Edit, ...]
@@ -119,18 +121,18 @@ def _spots(text: Passage, lemmas: frozenset[str] | None) -> list[tuple[str, list
                 open_words.append((word, swaps))
     if not open_words:
         return []
-    sentence = Sentence(text.text, open_words[-1][0].end)
+    sentence = read(text.text, open_words[-1][0].end)
     spots = []
     for word, swaps in open_words:
         index = sentence.index_at.get(word.start)
         if index is None or sentence.tokens[index] != word.text:
             continue  # a part of a hyphenated word
-        fitting = sentence.fitting(index, swaps)
-        moves = (_move(sentence, index, swap.new) for swap in fitting)
+        swaps = fitting(sentence, index, swaps)
+        moves = (_move(sentence, index, swap.new) for swap in swaps)
         if usable := [
             move for move in dict.fromkeys(moves) if move and all(map(text.accepts, move))
         ]:
-            spots.append((fitting[0].lemma, usable))
+            spots.append((swaps[0].lemma, usable))
     return spots
 
 
@@ -142,21 +144,23 @@ def _stems(target: str) -> frozenset[str]:
 
 
 def _is_on_topic(word: str, swap: Swap, topic: frozenset[str]) -> bool:
-    return word[:_STEM_LETTERS] in topic or swap.lemma[:_STEM_LETTERS] in topic
+    """The target's nouns and adjectives name the topic, so the text keeps them too."""
+    names = swap.word_class in ("noun", "adjective") and swap.lemma not in _NEVER_THE_TOPIC
+    return names and not topic.isdisjoint((word[:_STEM_LETTERS], swap.lemma[:_STEM_LETTERS]))
 
 
 def _move(sentence: Sentence, index: int, new: str) -> Move:
     """Empty where an `A` before the word would have to change but may be a letter: "plan A"."""
     old = sentence.tokens[index]
     replacement = Edit(*sentence.spans[index], match_case(old, new))
-    fitting = synonyms.article_for(new)
+    needed = synonyms.article_for(new)
     if not index or sentence.lower[index - 1] not in synonyms.ARTICLES:
         return (replacement,)
     article = sentence.tokens[index - 1]
-    if article.lower() == fitting:
+    if article.lower() == needed:
         return (replacement,)
     if old.isupper() and article.isupper():
-        fitting = fitting.upper()
+        needed = needed.upper()
     elif article == "A" and not sentence.opens_sentence(index - 1):
         return ()
-    return Edit(*sentence.spans[index - 1], match_case(article, fitting)), replacement
+    return Edit(*sentence.spans[index - 1], match_case(article, needed)), replacement
