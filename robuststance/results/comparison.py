@@ -61,9 +61,9 @@ class _Model:
         def broken(model: _Model) -> Ints:
             lines = model.run.outcomes.lines[attack]
             lines = lines[missed(lines) & both_right[lines["example"]]]
-            return ids[lines["example"]] << _DRAW_BITS | lines["draw"]
+            return np.asarray(ids[lines["example"]] << _DRAW_BITS | lines["draw"])
 
-        return np.asarray(np.setdiff1d(broken(self), broken(rival)))
+        return np.setdiff1d(broken(self), broken(rival))
 
 
 class Comparison:

@@ -129,8 +129,10 @@ def _attack_counts(
     yield "no_answer", counter.sum(prediction == outcomes.code(NO_ANSWER))
     yield "truncated", counter.sum(lines["cut"] != 0)
 
-    # Every example weighs the same, however many variants a replayed file gives it.
-    weight = in_score / np.bincount(example)[example]
+    # Every example weighs the same, however many variants a replayed file gives it. The empty
+    # draws that pad it to another example's number must not water its own variants down.
+    tried = (lines["status"] != STATUSES["not_applicable"]) | bool(attack["search"])
+    weight = in_score / np.maximum(np.bincount(example, tried)[example], 1)
     if attack["kind"] == "flip":
         yield "answers", counter.answers(expected, prediction, weight)
     else:

@@ -2,6 +2,7 @@ import csv
 import json
 import re
 
+import openpyxl
 import pytest
 from click.testing import CliRunner
 from pytest import approx
@@ -119,6 +120,20 @@ def test_a_sheet_sorted_and_saved_with_semicolons_reads_back(folder, tmp_path):
     assert audit(folder, "--import", sheet).exit_code == 0
     found = load_run(folder).summary()["audit"]["attacks"]
     assert {name: each["valid"] for name, each in found.items()} == {"harsh": 4}
+
+
+def test_a_sheet_edited_in_place_or_saved_as_xlsx_reads_back(folder, tmp_path):
+    sheet, workbook = tmp_path / "sheet.csv", openpyxl.Workbook()
+    audit(folder, "--export", sheet, "--sample", 2)
+    sheet.write_bytes(sheet.read_bytes().replace(b'","","', b'","same","', 1))
+    assert audit(folder, "--import", sheet).exit_code == 0
+    assert len(Audit(folder).verdicts) == 1
+    workbook.active.append(["item", "verdict"])
+    for record in read_sheet(sheet):
+        workbook.active.append([record["item"], "b"])
+    workbook.save(tmp_path / "sheet.xlsx")
+    assert audit(folder, "--import", tmp_path / "sheet.xlsx").exit_code == 0
+    assert [each["verdict"] for each in Audit(folder).verdicts.values()] == ["broken"] * 6
 
 
 @pytest.mark.parametrize("fault", [{"verdict": "maybe"}, {"item": "v0", "verdict": "same"}])

@@ -12,6 +12,8 @@ from robuststance.cli.main import main
 from robuststance.core import InputError
 from robuststance.results.clusters import Clusters
 from robuststance.results.gate import assert_robust, check_gate, validate_gate
+from robuststance.results.gate_file import read_gate
+from robuststance.results.regression import Margin
 
 GOLD = balanced(200)
 ATTACKS = {"negation": attack_settings("flip"), **SEARCH}
@@ -215,6 +217,12 @@ def test_clustered_noise_raises_few_alarms_where_a_test_by_rows_raises_many():
     rows = Clusters("text", np.arange(300, dtype=np.uint64))
     by_rows = [(replace(new, clusters=rows), old) for new, old in pairs[:20]]
     assert sum(simulation["gate_fails"](*pair) for pair in by_rows) > 5
+
+
+def test_the_documented_gate_file_reads(gate):
+    page = (ROOT / "docs" / "gate.md").read_text(encoding="utf-8")
+    rules = read_gate(gate(page.split("```toml")[1].split("```")[0]))
+    assert (len(rules.limits), rules.margin) == (11, Margin())
 
 
 def test_the_assertion_names_what_failed(run):

@@ -168,6 +168,11 @@ def test_every_example_weighs_the_same_however_many_variants_it_has():
     assert (attack["accuracy"], attack["valid"], attack["broken"]) == (75, 12, 9)
 
 
+def test_empty_draws_do_not_dilute_an_examples_variants():
+    gold, answers = balanced(2), [["pro"] * 4, ["pro", None, None, None]]
+    assert make_run(gold, gold, {"file": answers}).summary()["attacks"]["file"]["accuracy"] == 50
+
+
 def test_one_class_gives_accuracy():
     summary = make_run(["pro"] * 4, ["pro"] * 4, {"swap": ["con", "pro", "pro", "pro"]}).summary()
     assert (summary["metric"], summary["clean"]["macro_f1"]) == ("accuracy", None)
