@@ -72,7 +72,6 @@ def read_debates(
     stance: str | int | None = None,
     label: str | int | None = None,
     target: str | int | None = None,
-    target_text: str | None = None,
 ) -> Dataset:
     """Arguments or pairs, with the debate and the topic in `meta` where the table has them."""
     if isinstance(source, Dataset):
@@ -91,12 +90,11 @@ def read_debates(
         columns.roles["topic"] = columns.lookup(topic, "--topic")
     else:
         columns.settle("topic", columns.named(names.TOPIC))
-    if target_text is None:
-        columns.settle("debate", columns.named(names.DEBATE))
-    find_roles(columns, labelled=True, find_target=not (target_text or "debate" in columns.roles))
-    if target_text is None and not columns.roles.keys() & {"second", "target", "topic"}:
+    columns.settle("debate", columns.named(names.DEBATE))
+    find_roles(columns, labelled=True, find_target="debate" not in columns.roles)
+    if not columns.roles.keys() & {"second", "target", "topic"}:
         columns.require("debate")
-    return build_dataset(columns, target_text=target_text)
+    return build_dataset(columns)
 
 
 def is_argument_table(source: object) -> bool:

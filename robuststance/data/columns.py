@@ -135,6 +135,12 @@ class Columns:
         return self.roles[role]
 
     def _described(self) -> str:
+        if len(self.all) == 1:
+            first = listing(self.table.headers if self.has_header else self.table.sample[0])
+            return (
+                f"{self.table.name}, which has a single column, starting {first}. Columns are "
+                "separated by commas, tabs, semicolons or |"
+            )
         if self.has_header:
             return f"{self.table.name}, whose columns are {listing(self.table.columns)}"
         return (

@@ -23,7 +23,8 @@ from robuststance.data.wording import listing, place, places, quoted
 log = logging.getLogger("robuststance")
 
 _INVISIBLE = " \t\r\n\0\u200b\u200c\u200d\u2060\ufeff"
-_ROLE_ORDER = ("text", "second", "target", "label", "debate", "topic")
+_FIELDS = ("text", "second", "target", "label")
+_GROUPING: tuple[str, ...] = ("debate", "topic")
 
 
 def read_dataset(
@@ -78,8 +79,10 @@ def build_dataset(
 ) -> Dataset:
     """Reads the rows of a table whose roles are settled."""
     name = columns.table.name
-    chosen = {role: columns.roles[role].name for role in _ROLE_ORDER if role in columns.roles}
-    groups = {role: columns.roles[role] for role in ("debate", "topic") if role in chosen}
+    chosen = {
+        role: columns.roles[role].name for role in _FIELDS + _GROUPING if role in columns.roles
+    }
+    groups = {role: columns.roles[role] for role in _GROUPING if role in chosen}
     groups |= {str(wanted): _kept_column(columns, str(wanted)) for wanted in keep}
     word = "" if columns.has_header else "column "
     log.info("%s: %s.", name, ", ".join(f"{role} = {word}{x}" for role, x in chosen.items()))
@@ -119,7 +122,7 @@ class _RowReader:
         target_text: str | None,
     ) -> None:
         self._table = columns.table
-        self._roles = {role: columns.roles.get(role) for role in _ROLE_ORDER[:4]}
+        self._roles = {role: columns.roles.get(role) for role in _FIELDS}
         self._groups = groups
         self._labelled = labelled
         self._target_text = target_text

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from robuststance.data.header import known_names
 from robuststance.data.names import TEXT, name_key
@@ -17,6 +18,18 @@ _TOP_ROWS = 30
 _LONGEST_LABEL = 40
 
 
+class _Score(NamedTuple):
+    header: int
+    """How many usual names one row shows, up to two."""
+    share: float
+    """Of the rows, those that have the usual width."""
+    labels: int
+    """Higher where a column has few values, as one of labels does."""
+
+
+_NO_FIT = _Score(0, 0.0, 0)
+
+
 def find_dialect(sample: Sequence[Line], asked: Collection[str], separator: str | None) -> Dialect:
     """`asked` are column names that the user gave; `separator` is the one the file states."""
     present = [mark for mark in _SEPARATORS if any(mark in line for _, line in sample)]
@@ -26,10 +39,10 @@ def find_dialect(sample: Sequence[Line], asked: Collection[str], separator: str 
         for quote in "\"'"
         if quote == '"' or any(line[0] == quote or mark + quote in line for _, line in sample)
     ]
-    (named, share), best = max(scored, key=lambda pair: pair[0], default=((0, 0.0), None))
     first = next((line for _, line in sample if line.strip()), "")
     is_list = len(first) < 20 and name_key(first) in TEXT[0] | TEXT[1]
-    if best is None or (not named and not separator and (share < 0.6 or is_list)):
+    score, best = max(scored, key=lambda pair: pair[0], default=(_NO_FIT, None))
+    if best is None or (not score.header and not separator and (score.share < 0.6 or is_list)):
         return _refine(sample, Dialect(_ONE_COLUMN, width=1))
     double, single = (_refine(sample, replace(best, quote=quote)) for quote in "\"'")
     return single if single.quoting and (best.quote == "'" or not double.quoting) else double
@@ -50,38 +63,38 @@ def _readings(sample: Sequence[Line], dialect: Dialect) -> Iterator[tuple[str, R
 
 def _score(
     sample: Sequence[Line], dialect: Dialect, asked: Collection[str]
-) -> tuple[tuple[int, float], Dialect]:
-    """Whether a header shows, and the share of rows that have one width."""
+) -> tuple[_Score, Dialect]:
     readings = list(_readings(sample, dialect))
     rows = [reading.cells if reading else dialect.split(line) for line, reading in readings]
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
-        return (0, 0.0), dialect
+        return _NO_FIT, dialect
     width, count = widths.most_common(1)[0]
     share = count / len(rows)
     if dialect.separator == " ":
         # Any sentence has spaces, and may hold the words "text" and "label".
         quoted = any(reading and reading.wrapped for _, reading in readings)
         if not quoted or count < max(2, len(rows) - 1):
-            return (0, 0.0), dialect
+            return _NO_FIT, dialect
     header = next((row for row in rows[:_TOP_ROWS] if known_names(row, asked) >= 2), None)
-    if header is None and len(rows[0]) > 1 and known_names(rows[0], asked):
-        return (int(share > 0.5), share), replace(dialect, width=width)
-    if header is not None and share < 0.8:
-        width = len(header)
-    return (2 * (header is not None), share), replace(dialect, width=width)
+    one_name = len(rows[0]) > 1 and known_names(rows[0], asked) > 0 and share > 0.5
+    witness = _witness([row for row in rows if len(row) == width], width)
+    score = _Score(2 if header else one_name, share, -len(witness[1] if witness else rows))
+    return score, replace(dialect, width=len(header) if header and share < 0.8 else width)
 
 
 def _refine(sample: Sequence[Line], dialect: Dialect) -> Dialect:
     readings = list(_readings(sample, dialect))
     whole = [row for _, row in readings if row and len(row.cells) == dialect.width]
     dialect = replace(dialect, witness=_witness([row.cells for row in whole], dialect.width))
-    padded = dialect.width > 1 and bool(whole) and all(_is_padded(row) for row in whole)
+    padded = dialect.width > 1 and bool(whole) and all(map(_is_padded, whole))
     return replace(dialect, padded=padded, quoting=_shows_quoting(readings, dialect))
 
 
 def _is_padded(row: Reading) -> bool:
-    return all(cell[:1] in ("", " ") or cell in row.wrapped for cell in row.cells[1:])
+    return all(
+        cell[:1] == " " or not cell.strip("-:") or cell in row.wrapped for cell in row.cells[1:]
+    )
 
 
 def _witness(rows: Sequence[Sequence[str]], width: int) -> tuple[int, frozenset[str]] | None:

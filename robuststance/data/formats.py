@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Collection, Iterator
-from itertools import islice
+from itertools import dropwhile, islice
 
 from robuststance.core import InputError
 from robuststance.data.binary_files import read_parquet, read_workbook
@@ -26,7 +26,7 @@ _OTHER_FORMATS = {
     ),
     rb"version https://git-lfs": "a Git LFS pointer. Fetch the data with `git lfs pull`",
 }
-_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:(?![^\n]*\w\r?\n)')
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n])"?[,;\t]*[\r\n]', re.IGNORECASE)
 _FEWEST_LINES = 10
 _SAMPLE_LINES = 1000
@@ -64,7 +64,7 @@ def _read_delimited(file: TextFile, asked: Collection[str]) -> Table:
         return islice(file.lines(), 1 if stated else 0, None)
 
     sample, size = [], 0
-    for number, line in islice(lines(), _SAMPLE_LINES):
+    for number, line in islice(dropwhile(lambda line: not line[1].strip(), lines()), _SAMPLE_LINES):
         sample.append((number, line))
         size += len(line)
         if size > _SAMPLE_CHARACTERS and len(sample) >= _FEWEST_LINES:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Sequence
 
-from robuststance.data.labels import label_key, pole
-from robuststance.data.names import is_known, name_key
+from robuststance.data.labels import FLAGS, label_key, pole
+from robuststance.data.names import LABEL, is_known, name_key
 
 Cells = Sequence[str]
 
 _MOST_TITLE_ROWS = 30
+_LABEL_NAMES = frozenset().union(*LABEL)
 _NUMBER = re.compile(r"\s*[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?\s*")
 
 
@@ -27,15 +28,18 @@ def known_names(row: Cells, asked: Collection[str] = ()) -> int:
 def find_header(rows: Sequence[Cells], asked: Collection[str] = ()) -> int | None:
     """The header's position among `rows`, none of which is blank. Rows above it are titles."""
     top = rows[:_MOST_TITLE_ROWS]
+    if top and _is_numbering(top[0], rows[1:]):
+        return 0
+    usual = []
     for index, row in enumerate(top):
-        if known_names(row, asked) >= 2 or (index == 0 and _is_numbering(row, rows[1:])):
-            # Of two rows of names, the upper one groups the columns.
-            following = top[index + 1 : index + 2]
-            if following and known_names(following[0], asked) > max(2, known_names(row, asked)):
-                return index + 1
-            return index
-        if _recurs(row, rows[index + 1 :]):
+        if known_names(row, asked) >= 2:
+            if any(name_key(cell) in _LABEL_NAMES for cell in row if len(cell) < 40):
+                return index
+            usual.append(index)
+        elif any(" " in cell.strip() for cell in row) and _recurs(row, rows[index + 1 :]):
             break
+    if usual:
+        return max(usual, key=lambda index: known_names(rows[index], asked))
     candidates = []
     for index, row in enumerate(top):
         if _is_data(row, rows[index + 1 :]):
@@ -45,8 +49,8 @@ def find_header(rows: Sequence[Cells], asked: Collection[str] = ()) -> int | Non
     if named:
         return max(named, key=lambda index: _filled(rows[index]))
     widest = max((_filled(rows[index]) for index in candidates), default=0)
-    index = next((index for index in candidates if _filled(rows[index]) == widest), None)
-    return index if index is not None and _stands_out(rows[index], rows[index + 1 :]) else None
+    at = next((index for index in candidates if _filled(rows[index]) == widest), None)
+    return at if at is not None and _stands_out(rows[at], rows[at + 1 :]) else None
 
 
 def _filled(row: Cells) -> int:
@@ -86,7 +90,12 @@ def _is_data(row: Cells, below: Sequence[Cells]) -> bool:
     def fits(cell: str, values: Sequence[str]) -> bool:
         if is_number(cell):
             return all(map(is_number, values))
-        return bool(pole(cell)) and any(pole(value, numbers=False) for value in set(values))
+        # Over `yes` and `no`, `positive` is a name; over `negative`, it is a label.
+        is_flag = label_key(cell) in FLAGS
+        return bool(pole(cell)) and any(
+            pole(value, numbers=False) and (label_key(value) in FLAGS) == is_flag
+            for value in set(values)
+        )
 
     return _recurs(row, below) or any(fits(*column) for column in _columns(row, below))
 

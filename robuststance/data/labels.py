@@ -23,6 +23,7 @@ _POLES = {
         -1,
     ),
 }
+FLAGS = frozenset({"true", "false", "yes", "no"})
 NEUTRAL = frozenset("none neutral neither other unrelated discuss mixed unclear na n/a".split())
 _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,15})(?:[.,]0+)?(?:[eE][+-]?0+)?", re.ASCII)
 _NUMBERED = re.compile(r"label_(\d+)", re.ASCII)

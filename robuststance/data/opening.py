@@ -19,7 +19,7 @@ from robuststance.files import StrPath
 
 log = logging.getLogger("robuststance")
 
-_CHUNK = 1 << 20
+_CHUNK = 1 << 16
 _GZIP_BEST_RATIO = 1032
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",

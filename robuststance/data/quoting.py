@@ -20,6 +20,8 @@ from robuststance.data import limits
 log = logging.getLogger("robuststance")
 
 Line = tuple[int, str]
+_RULE = re.compile(r"[-:|+ ]*+\s*")
+"""The line under the header of a Markdown table."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,13 @@ class Dialect:
 
     def split(self, line: str) -> list[str]:
         cells = line.rstrip("\r\n").split(self.separator)
-        return [cell.removeprefix(" ") for cell in cells] if self.padded else cells
+        return list(map(self.trim, cells)) if self.padded else cells
+
+    def trim(self, cell: str) -> str:
+        """Without the spaces that belong to the separator; `|` has them on both sides."""
+        if not self.padded:
+            return cell
+        return cell.strip(" ") if self.separator == "|" else cell.removeprefix(" ")
 
     def is_row(self, line: str) -> bool:
         """Whether the line, its quotes taken as characters, is a whole row like the others."""
@@ -144,7 +152,7 @@ def read_quoted(
                 return None
         end = line.find(dialect.separator, position)
         cell = line[position:].rstrip("\r\n") if end < 0 else line[position:end]
-        reading.cells.append(cell.removeprefix(" ") if dialect.padded else cell)
+        reading.cells.append(dialect.trim(cell))
         if end < 0:
             return reading
         position = end + 1
@@ -176,6 +184,8 @@ def read_rows(
     for number, line in lines:
         # Files joined end to end each bring their byte-order mark.
         line = line.removeprefix("\ufeff")
+        if dialect.separator == "|" and _RULE.fullmatch(line):
+            continue
         if dialect.quote not in line:
             yield number, dialect.split(line)
             continue

@@ -7,11 +7,9 @@ from collections.abc import Callable, Sequence
 
 from robuststance.data import limits, names
 from robuststance.data.columns import Column, Columns
-from robuststance.data.labels import label_key, pole
+from robuststance.data.labels import FLAGS, label_key, pole
 
 log = logging.getLogger("robuststance")
-
-_FLAGS = frozenset({"true", "false", "yes", "no"})
 
 
 def find_roles(columns: Columns, *, labelled: bool, find_target: bool) -> None:
@@ -140,7 +138,7 @@ def _are_codes(column: Column) -> bool:
 
 
 def _is_stance(column: Column) -> bool:
-    return column.is_polar and any(pole(key, numbers=False) for key in column.classes - _FLAGS)
+    return column.is_polar and any(pole(key, numbers=False) for key in column.classes - FLAGS)
 
 
 def _agree(candidates: Sequence[Column]) -> bool:

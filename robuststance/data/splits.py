@@ -24,8 +24,11 @@ class Plan:
     share: float
     """Of the pairs, for the test set and again for the dev set."""
 
-    def weight(self, group: Group) -> int:
-        return sum(min(debate.size, self.max_pairs) for debate in group)
+    def weight(self, group: Group) -> float:
+        """About how many pairs the group gives; copies of a debate give them only once."""
+        texts = [key for debate in group for key in debate.texts]
+        pairs = sum(min(debate.size, self.max_pairs) for debate in group)
+        return pairs * len(set(texts)) / len(texts)
 
 
 def _distinct(pairs: Iterable[Pair]) -> list[Pair]:

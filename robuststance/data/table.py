@@ -162,7 +162,7 @@ def from_grid(name: str, grid: Rows, asked: Collection[str], separator: str | No
 
     def rows() -> Iterator[NumberedRow]:
         for position, (line, cells) in enumerate(islice(filled_rows(grid()), start, None)):
-            if cells == header:
+            if header and _same_names(cells, header):
                 if not repeats:
                     log.info("%s: the header comes again.", place(name, line, position))
                 repeats.add(line)
@@ -178,6 +178,14 @@ def from_grid(name: str, grid: Rows, asked: Collection[str], separator: str | No
             yield line, cells if separator else [*cells, *[""] * (width - len(cells))]
 
     return Table(name, headers, rows)
+
+
+def _same_names(cells: Sequence[str], header: Sequence[str]) -> bool:
+    if len(cells) != len(header) or len(cells[-1]) != len(header[-1]):
+        return False
+    return len(cells) > 1 and all(
+        a.lower() == b.lower() for a, b in zip(cells, header, strict=True)
+    )
 
 
 def _is_comment(row: NumberedRow) -> bool:

@@ -72,6 +72,9 @@ SAME_AS_CLEAN = {
     "title that names a column": "Review text\n" + CLEAN,
     "comments": "# exported today\n# by: me\n" + CLEAN,
     "comments and no header": "# exported today\n" + written(header=None),
+    "details above": "Topic,Comment\nRows,pos\n" + CLEAN,
+    "many blank lines first": "\n" * 2000 + CLEAN,
+    "labels named for a class": written(header=("text", "good")),
     "sep line": "sep=;\n" + written(delimiter=";"),
     "index column": written([(n, *row) for n, row in enumerate(ROWS)], ("", "text", "label")),
     "R's row names": written([(n + 1, *row) for n, row in enumerate(ROWS)]),
@@ -79,7 +82,7 @@ SAME_AS_CLEAN = {
     "trailing separators": written([(*row, "") for row in ROWS]),
     "header in another style": written(header=(" Review Text", "Gold Label ")),
     "unknown names": written(header=("Antwort", "Urteil")),
-    "two files joined": written(ROWS[:2]) + "\ufeff" + written(ROWS[2:]),
+    "two files joined": written(ROWS[:2]) + "\ufeff" + written(ROWS[2:], ("Text", "Label")),
     "labels in mixed case": CLEAN.replace("NA,pos", "NA, POS "),
     "notes on some rows only": CLEAN.replace("label", "label,notes").replace("NA,pos", "NA,pos,x"),
 }
@@ -138,6 +141,25 @@ def test_a_stray_quote_beyond_the_sample_swallows_nothing(read):
 
 def test_a_space_after_each_separator_is_not_part_of_the_text(read):
     assert read('label, text\n1, "a, b"\n0, c d\n') == [("a, b", "1"), ("c d", "0")]
+
+
+@pytest.mark.parametrize("inside", ",;|")
+@pytest.mark.parametrize("separator", ",;|\t")
+def test_a_mark_in_every_text_is_not_taken_for_the_separator(read, separator, inside):
+    rows = [(f"part {n}{inside} and part {n + 1}", str(n % 2)) for n in range(4)]
+    assert read(written(rows, None, delimiter=separator)) == rows
+
+
+def test_a_markdown_table_is_read(read):
+    content = "| text      | label |\n|:----------|---:|\n| good film | 1 |\n| bad one   | 0 |\n"
+    assert read(content, "data.txt") == [("good film", "1"), ("bad one", "0")]
+
+
+def test_a_class_name_over_yes_and_no_is_a_header(read):
+    assert read("text,favor\ngood film,yes\nbad one,no\n") == [
+        ("good film", "yes"),
+        ("bad one", "no"),
+    ]
 
 
 def test_a_lone_carriage_return_is_part_of_the_text(read):
