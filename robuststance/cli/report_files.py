@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from robuststance.cli.console import say
-from robuststance.cli.options import together
+from robuststance.cli.options import F, together
 
 if TYPE_CHECKING:
     from robuststance.results.run import Run
     from robuststance.results.schema import GateResult
 
 
-def file_option(flag: str, what: str) -> Any:
+def file_option(flag: str, what: str) -> Callable[[F], F]:
     kind = click.Path(dir_okay=False, writable=True, readable=False)
     return click.option(flag, type=kind, metavar="FILE", callback=_usable, help=f"Write {what}.")
 

@@ -67,7 +67,7 @@ def interval_chart(
 def _interval_chart(
     estimates: Sequence[Estimate], axis: str, references: Sequence[Reference], *, narrow: bool
 ) -> Markup:
-    labels = [_fit(estimate.label, 38 if narrow else 40) for estimate in estimates]
+    labels = [_fit(estimate.label, 34 if narrow else 40) for estimate in estimates]
     width, row_height = (_NARROW, 46) if narrow else (_WIDE, 28)
     left = 10 if narrow else max(110, 24 + 7.5 * max(map(cell_len, labels)))
     right, top, bottom = 12 if narrow else 48, 22 if references else 4, 42

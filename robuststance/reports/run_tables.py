@@ -23,6 +23,7 @@ from robuststance.results.schema import (
     AttackFigures,
     Breakdown,
     BudgetPoint,
+    Confusion,
     Figures,
     Interval,
     RunSummary,
@@ -250,7 +251,7 @@ def group_matrices(breakdown: Breakdown, *, attacked: bool = False) -> list[Matr
 
 
 def attack_matrices(summary: RunSummary) -> list[Matrix]:
-    parts = [("clean text", summary["clean"].get("confusion"))]
+    parts: list[tuple[str, Confusion | None]] = [("clean text", summary["clean"].get("confusion"))]
     parts += [
         (name(attack), found.get("confusion")) for attack, found in summary["attacks"].items()
     ]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from robuststance.reports.cells import count, name, percent, points
-from robuststance.reports.run_tables import headline_keys
+from robuststance.reports.run_tables import attacks_of, headline_keys
 from robuststance.results.cautions import METRIC_NAMES
 from robuststance.results.schema import Figures, GateResult, Intervals, RunSummary
 
@@ -137,6 +137,11 @@ def _overall(summary: RunSummary) -> str:
             "a model that ignores the text scores 100."
         )
     drop = resilience[headline_keys(summary)[1]]
+    searched = [found["score"] for found in attacks_of(summary, "search").values()]
+    if drop is None and (scores := [score for score in searched if score is not None]):
+        return (
+            f"A search takes its {metric} from {points(clean['score'])} to {points(min(scores))}."
+        )
     if drop is None:
         return (
             f"Its {metric} on the clean text is {points(clean['score'])}. Resilience is undefined, "
@@ -154,7 +159,7 @@ def _overall(summary: RunSummary) -> str:
 def _weaknesses(summary: RunSummary, found: Sequence[Finding]) -> str:
     openings = {
         "keep": "It loses right answers to",
-        "search": "A search fools it:",
+        "search": "In the worst case it falls to",
         "flip": "It misses the reversed meaning in",
     }
     sentences = []
@@ -193,7 +198,7 @@ def _certainty(summary: RunSummary, found: Sequence[Finding]) -> str:
 
 
 def _listing(items: Sequence[str]) -> str:
-    shown = list(items[:_NAMED_ATTACKS])
+    shown = list(items if len(items) <= _NAMED_ATTACKS + 1 else items[:_NAMED_ATTACKS])
     if len(items) > len(shown):
         shown.append(f"{len(items) - len(shown)} more")
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

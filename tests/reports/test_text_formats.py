@@ -1,11 +1,13 @@
 import re
 from html.parser import HTMLParser
+from types import SimpleNamespace
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from junitparser import JUnitXml
 from markdown_it import MarkdownIt
 from report_support import AWKWARD, HIDDEN, awkward_run, full_run, plain_run
+from run_support import balanced, make_run
 
 from robuststance.reports.junit import gate_junit
 from robuststance.reports.latex import comparison_latex
@@ -101,10 +103,26 @@ def test_latex_has_resilience_and_clean_score_with_the_best_in_bold():
         first
     )
     assert "Average" not in comparison_latex(first)
-    second = compare([plain_run(model="a", broken=20), plain_run(model="b", broken=0)])
-    assert r"Average & 94.00 (95.00) & \textbf{95.00} (\textbf{97.50}) \\" in comparison_latex(
-        first, second
-    )
+
+
+def test_latex_averages_as_table_10_of_the_stance_paper():
+    comparison = compare([plain_run(20, wrong=2, model="a"), plain_run(20, wrong=4, model="b")])
+
+    def with_resilience(value):
+        summary = comparison.summary()
+        summary["models"][0]["resilience"]["relative"] = value
+        return SimpleNamespace(summary=lambda: summary)
+
+    published = 93.37, 91, 95.86, 96.47, 86.08, 97.76, 95.88
+    latex = comparison_latex(*map(with_resilience, published))
+    assert r"Average & 93.77 $\pm$ 4.06 (\textbf{90.00}) & " in latex
+
+
+def test_latex_does_not_crown_a_constant_model():
+    constant = make_run(balanced(200), ["pro"] * 200, {"typo": ["pro"] * 200}, model="constant")
+    latex = comparison_latex(compare([constant, plain_run(broken=4)]))
+    assert r"\textbf{98.00} (\textbf{95.00}) & 100.00$^\dagger$ (33.33)" in latex
+    assert "No better than the majority class" in latex
 
 
 def test_latex_keeps_names_as_text():

@@ -1,5 +1,5 @@
 import pytest
-from report_support import full_run, plain_run
+from report_support import full_run, plain_run, searched
 from run_support import attack_settings, balanced, make_run, wrong_at
 
 from robuststance.reports.verdict import run_verdict
@@ -76,6 +76,14 @@ def test_self_disagreement_is_not_blamed_on_the_attack():
     answers = [{"prediction": answer, "repeat_prediction": answer} for answer in noisy]
     found = verdict(make_run(gold, gold, {"typo": answers}))
     assert found.title == "Not stable: it changes its answer on the same text"
+
+
+def test_a_search_alone_gives_a_verdict():
+    gold = balanced(200)
+    answers = {"search": [searched(i, label) for i, label in enumerate(gold)]}
+    attacks = {"search": attack_settings(search={"queries": 100, "words": 4})}
+    found = verdict(make_run(gold, wrong_at(gold, range(20)), answers, attacks=attacks))
+    assert found.answers["Is it robust?"] == "No. A search takes its macro F1 from 90.0 to 45.0."
 
 
 def test_each_kind_of_weakness_is_named_with_the_interval_of_the_drop():
