@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         Variant,
     )
     from robuststance.data.pairs import make_pairs
+    from robuststance.hardening.task import harden
     from robuststance.results.comparison import Comparison, compare
     from robuststance.results.gate import assert_robust, check_gate
     from robuststance.results.run import Run, load_run
@@ -34,6 +35,7 @@ _HOMES = {
     "attacks.spans": ["Passage"],
     "core": ["Edit", "InputError", "ModelError", "NotApplicable", "RobustStanceError", "Variant"],
     "data.pairs": ["make_pairs"],
+    "hardening.task": ["harden"],
     "results.comparison": ["Comparison", "compare"],
     "results.gate": ["assert_robust", "check_gate"],
     "results.run": ["Run", "load_run"],
@@ -58,6 +60,7 @@ __all__ = [
     "check_gate",
     "compare",
     "evaluate",
+    "harden",
     "load_model",
     "load_run",
     "make_pairs",

@@ -24,6 +24,7 @@ _MODULES = {
     "report": "report",
     "audit": "audit",
     "train": "train",
+    "harden": "harden",
     "pairs": "pairs",
     "cache": "cache",
 }

@@ -26,31 +26,33 @@ from robuststance.training.settings import (
 Decorator = Callable[[Any], Any]
 
 
-def _setting(defaults: Settings, name: str, kind: Any, help: str, **more: Any) -> Decorator:
+def setting(defaults: Settings, name: str, kind: Any, help: str, **more: Any) -> Decorator:
     more.setdefault("show_default", True)
     return click.option(flag(name), type=kind, default=getattr(defaults, name), help=help, **more)
 
 
 def _rate(defaults: Settings, name: str, help: str) -> Decorator:
     shown = f"{defaults.rate:g}; {LORA_LEARNING_RATE:g} with --lora"
-    return _setting(defaults, name, float, help, show_default=shown)
+    return setting(defaults, name, float, help, show_default=shown)
 
 
-def training_options(defaults: Settings) -> Decorator:
+def training_options(defaults: Settings, shown_length: str | bool = True) -> Decorator:
     """The fields of `Settings`, but for `base`."""
     return together(
         click.option("--lora", is_flag=True, help="Train an adapter, not the whole model."),
-        _setting(defaults, "lora_rank", int, "The adapter's rank."),
-        _setting(defaults, "epochs", int, "Passes over the training set."),
-        _setting(defaults, "batch_size", int, "Rows in a batch, in each process."),
-        _setting(defaults, "accumulate", int, "Batches in a step."),
+        setting(defaults, "lora_rank", int, "The adapter's rank."),
+        setting(defaults, "epochs", int, "Passes over the training set."),
+        setting(defaults, "batch_size", int, "Rows in a batch, in each process."),
+        setting(defaults, "accumulate", int, "Batches in a step."),
         _rate(defaults, "learning_rate", "The peak rate."),
-        _setting(defaults, "freeze_layers", int, "Leave this many of the lowest layers unchanged."),
-        _setting(defaults, "dropout", float, "All dropout rates.", show_default="the model's"),
-        _setting(defaults, "max_length", int, "Tokens read of each input."),
-        _setting(defaults, "keep", click.Choice(KEEP), "The best epoch on dev, or the last."),
-        _setting(defaults, "seed", int, "The same seed gives the same model."),
-        _setting(defaults, "precision", click.Choice(PRECISIONS), "auto: bf16 where it is native."),
+        setting(defaults, "freeze_layers", int, "Leave this many of the lowest layers unchanged."),
+        setting(defaults, "dropout", float, "All dropout rates.", show_default="the model's"),
+        setting(
+            defaults, "max_length", int, "Tokens read of each input.", show_default=shown_length
+        ),
+        setting(defaults, "keep", click.Choice(KEEP), "The best epoch on dev, or the last."),
+        setting(defaults, "seed", int, "The same seed gives the same model."),
+        setting(defaults, "precision", click.Choice(PRECISIONS), "auto: bf16 where it is native."),
         click.option("--trust-remote-code", is_flag=True, help="Run the base model's own code."),
     )
 
@@ -63,7 +65,7 @@ def _job_options(defaults: Settings) -> Decorator:
         click.option("--test", metavar="FILE", help="Scored once, at the end."),
         click.option("--labels", metavar="DATA=NAME,...", help="The model's names for the labels."),
         click.option("--json", "as_json", is_flag=True, help="Print training.json only."),
-        _setting(defaults, "base", str, "A hub id or a folder to start from.", metavar="MODEL"),
+        setting(defaults, "base", str, "A hub id or a folder to start from.", metavar="MODEL"),
         training_options(defaults),
     )
 
@@ -77,14 +79,14 @@ _STANCE = StanceSettings()
 
 
 @command.command()
-@_setting(_STANCE, "strategy", click.Choice(STRATEGIES), "How triplets are mined.")
+@setting(_STANCE, "strategy", click.Choice(STRATEGIES), "How triplets are mined.")
 @_job_options(_STANCE)
-@_setting(_STANCE, "contrastive_epochs", int, "Passes in the contrastive stage.")
-@_setting(_STANCE, "contrastive_batch_size", int, "Rows among which triplets are mined.")
+@setting(_STANCE, "contrastive_epochs", int, "Passes in the contrastive stage.")
+@setting(_STANCE, "contrastive_batch_size", int, "Rows among which triplets are mined.")
 @_rate(_STANCE, "contrastive_learning_rate", "That stage's peak rate.")
-@_setting(_STANCE, "contrastive_freeze_layers", int, "Layers left unchanged in that stage.")
+@setting(_STANCE, "contrastive_freeze_layers", int, "Layers left unchanged in that stage.")
 @click.option("--contrastive-no-target", is_flag=True, help="That stage reads the text alone.")
-@_setting(_STANCE, "margin", float, "The triplet loss's margin.")
+@setting(_STANCE, "margin", float, "The triplet loss's margin.")
 @data_options
 @click.option("--no-target", is_flag=True, help="Give the model the text alone.")
 @click.option("--topic", metavar="NAME", help="Keep only the rows with this target.")

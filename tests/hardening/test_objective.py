@@ -1,0 +1,78 @@
+import math
+from dataclasses import replace
+from random import Random
+
+import pytest
+import torch
+from torch.nn.functional import cross_entropy
+
+from robuststance.data import read_dataset
+from robuststance.hardening.families import FamilyMaker
+from robuststance.hardening.objective import (
+    Hardening,
+    Places,
+    consistency_loss,
+    contrastive_loss,
+    epoch_batches,
+)
+from robuststance.hardening.settings import HardenSettings
+from robuststance.options import AttackOptions
+from robuststance.planning import TestSet as Rows
+from robuststance.planning import make_plan
+from robuststance.training.network import Network
+
+
+def test_consistency_is_the_divergence_and_moves_only_the_positive():
+    logits = torch.tensor([[0.9, 0.1], [0.5, 0.5], [0.1, 0.9]]).log().requires_grad_()
+    loss = consistency_loss(logits, [Places(0, [1], [2])])
+    assert loss.item() == pytest.approx(0.9 * math.log(1.8) + 0.1 * math.log(0.2), abs=1e-6)
+    loss.backward()
+    assert logits.grad.any(1).tolist() == [False, True, False]
+
+
+def test_the_flipped_variant_is_the_negative_or_else_the_nearest_other_class():
+    points = torch.tensor([[1.0, 0], [0, 3], [0, -2], [5, 0]])
+    classes = torch.tensor([0, 0, 1, 1])
+    own = contrastive_loss(points, classes, [Places(0, [1], [2])], 0.5)
+    mined = contrastive_loss(points, classes, [Places(0, [1], [])], 0.5)
+    assert (own.item(), mined.item()) == pytest.approx((0.5, 2**0.5 + 0.5))
+
+
+def test_rows_without_variants_add_nothing():
+    points, alone = torch.eye(2), [Places(0, [], []), Places(1, [], [])]
+    assert consistency_loss(points, alone) == 0
+    assert contrastive_loss(points, torch.tensor([0, 1]), alone, 0.5) == 0
+
+
+@pytest.fixture
+def epoch(classifier, claims):
+    def draw(**given):
+        settings = HardenSettings(base=classifier("favor", "against"), **given)
+        network, data = Network(settings, ["favor", "against"]), read_dataset(claims)
+        options = AttackOptions(attacks=["spelling", "citation", "citation-negation"])
+        plan = make_plan(Rows(data, ()), options, training=True)
+        maker = FamilyMaker(plan.perturber, "text", {}, 2, 1)
+        return network, settings, epoch_batches(network, maker, data.examples, settings, Random(0))
+
+    return draw
+
+
+def test_with_both_terms_off_the_loss_is_plain_cross_entropy(epoch):
+    network, settings, (batch,) = epoch(max_length=96, epoch_rows=8)
+    network.model.eval()
+    rows = [place for family in batch.families for place in family.members]
+    plain = cross_entropy(network.logits(batch.inputs.batch(rows, "cpu")), batch.classes[rows])
+
+    def loss(**weights):
+        return Hardening(network, replace(settings, **weights))(batch).item()
+
+    assert len(rows) == 32
+    assert loss(consistency=0, contrastive=0) == pytest.approx(plain.item(), abs=1e-5)
+    assert min(loss(consistency=0), loss(contrastive=0)) > plain.item() + 1e-4
+
+
+def test_a_truncated_variant_is_never_given_the_flipped_label(epoch):
+    _, _, batches = epoch(max_length=18)
+    negatives = [n for batch in batches for family in batch.families for n in family.negatives]
+    assert 0 < len(negatives) < 32
+    assert max(batches[0].inputs.lengths[n] for n in negatives) < 18
