@@ -13,6 +13,8 @@ from support import SST2_MODEL
 from tiny_models import TEXTS, plain_probabilities, row, save, tiny
 
 from robuststance.classifiers import ModelOptions, fingerprint, load_classifier, reference
+from robuststance.classifiers.checkpoint import find_checkpoint
+from robuststance.classifiers.network import load_network
 from robuststance.classifiers.store import Store
 from robuststance.core import InputError
 
@@ -171,6 +173,11 @@ def test_an_adapter_is_merged_over_its_base(base, tmp_path):
         assert model.info.labels == ("LABEL_0", "LABEL_1", "LABEL_2")
         for text, prediction in zip(TEXTS, model(TEXTS), strict=True):
             assert row(prediction) == pytest.approx(plain_probabilities(pair, text), abs=1e-4)
+
+
+def test_a_merged_adapter_takes_the_packed_way(base, tmp_path):
+    adapter(base, tmp_path)
+    assert load_network(find_checkpoint(str(tmp_path), None, None), FP32, 3).way == "packed"
 
 
 def test_an_adapter_without_a_head_is_refused(base, tmp_path):
