@@ -38,7 +38,7 @@ def tidy_label(label: str) -> str:
 
 def label_key(label: str) -> str:
     """Equal for all spellings of one label."""
-    return tidy_label(unicodedata.normalize("NFKC", label)).casefold()
+    return tidy_label(unicodedata.normalize("NFKC", label).strip().removesuffix(".")).casefold()
 
 
 def _bare(label: str) -> str:
@@ -204,11 +204,12 @@ def _refuse_stray(dataset: Dataset, given: Mapping[str, str]) -> None:
     ) < 0.75 * rows:
         return
     # In a small file any class may be rare, but none of them lies outside 0, 1, 2.
-    telling = rows >= 20 or (set(usual) == {"0", "1"} and "2" not in others)
+    bits = set(usual) == {"0", "1"}
+    telling = rows >= 20 or (bits and "2" not in others)
     rare = [
         label
         for label in others
-        if label not in given and label_key(label) not in (*NEUTRAL, "0")
+        if label not in given and (bits or label_key(label) not in (*NEUTRAL, "0"))
         if counts[label] <= max(1, rows // 100)
     ]
     if telling and rare and len(others) - len(rare) <= 1:

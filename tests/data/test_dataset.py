@@ -154,7 +154,7 @@ def test_empty_texts_are_skipped_counted_and_named_and_keep_their_ids(tmp_path, 
 
 
 def test_spellings_of_a_label_are_unified_and_words_for_nothing_are_labels():
-    labels = ["favor", "Favor ", "Favor", "1.0", "1", "+1", "1.0e+00", "−1", "NONE", "NA", "null"]
+    labels = ["favor.", "Favor ", "Favor", "1.0", "1", "+1", "1.0e+00", "−1", "NONE", "NA", "null"]
     dataset = read_dataset([{"text": "null", "label": label} for label in labels])
     assert dataset.labels == {"Favor": 3, "1": 4, "-1": 1, "NONE": 1, "NA": 1, "null": 1}
 

@@ -74,8 +74,9 @@ def test_an_unknown_label_names_the_line_both_lists_and_the_flag(data, model, li
 def test_a_stray_label_is_refused_even_if_the_model_declares_none():
     with pytest.raises(InputError, match="line 6: the label '-1'"):
         matched("0 1 0 1 -1", None)
-    with pytest.raises(InputError, match="line 8: the label '3'"):
-        matched("0 1 " * 3 + "3", None)
+    for stray in ("3", "n/a"):
+        with pytest.raises(InputError, match=f"line 8: the label '{stray}'"):
+            matched("0 1 " * 3 + stray, None)
     with pytest.raises(InputError, match="line 22: the label 'favro'"):
         matched("favor against " * 10 + "favro", None)
     assert matched("0 1 0 1 -1", None, **{"-1": "bad"}).to_data("bad") == "-1"
