@@ -8,11 +8,11 @@ from random import Random
 from typing import Any, Literal, TypeVar, overload
 
 from robuststance.attacks.base import EditAttack
-from robuststance.attacks.diff import edits_between
 from robuststance.attacks.language import is_english
 from robuststance.attacks.settings import Key, keys_of
 from robuststance.attacks.spans import Passage
 from robuststance.core import Check, Edit, InputError, Kind, NotApplicable, Variant
+from robuststance.diff import edits_between
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _MARK = "__robuststance__"

@@ -133,8 +133,8 @@ def connect(workers: int | None, scheduler: str | None) -> Iterator[Cluster]:
 @contextmanager
 def _local_cluster(workers: int) -> Iterator[Any]:
     import dask
-    from distributed import LocalCluster
     from dask.system import CPU_COUNT
+    from distributed import LocalCluster
 
     threads = os.environ.get("OMP_NUM_THREADS") or str(max(CPU_COUNT // workers, 1))
     environment = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS"], threads)

@@ -3,12 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from difflib import SequenceMatcher
-from itertools import accumulate, takewhile
-from operator import eq
-from re import findall
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from robuststance.core import (
@@ -19,14 +15,12 @@ from robuststance.core import (
     InputError,
     Kind,
     Row,
-    Side,
     Variant,
 )
+from robuststance.diff import edits_between
 from robuststance.engine.rows import ROW_FORMAT, new_row, set_variant
 
 _STATUSES = ("valid", "rejected", "not_applicable")
-# Aligning words takes quadratic time, so longer differences are shown as one edit.
-_ALIGNED_TOKENS = 400
 
 
 class Line(NamedTuple):
@@ -203,28 +197,6 @@ def _variant(line: Line, example: Example, kind: Kind) -> Variant | None:
             return variant
     except (KeyError, TypeError, ValueError):
         pass  # Edits only serve to highlight, so absent or foreign ones are worked out again.
-    edits = [
-        *_differences(example.text, text, "text"),
-        *_differences(example.second or "", second or "", "second"),
-    ]
-    return Variant(example, tuple(edits), text, second, kind)
-
-
-def _differences(before: str, after: str, side: Side) -> Iterator[Edit]:
-    old, new = findall(r"\w+|\W", before), findall(r"\w+|\W", after)
-    offsets = [0, *accumulate(map(len, old))]
-    head = _shared_start(old, new)
-    tail = _shared_start(old[head:][::-1], new[head:][::-1])
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-    changes = [(0, len(old), 0, len(new))]
-    if len(old) + len(new) <= _ALIGNED_TOKENS:
-        steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-        changes = [step[1:] for step in steps if step[0] != "equal"]
-    for start, end, new_start, new_end in changes:
-        yield Edit(
-            offsets[head + start], offsets[head + end], "".join(new[new_start:new_end]), side
-        )
-
-
-def _shared_start(old: Sequence[str], new: Sequence[str]) -> int:
-    return sum(takewhile(bool, map(eq, old, new)))
+    in_second = edits_between(example.second or "", second or "")
+    edits = *edits_between(example.text, text), *(replace(e, side="second") for e in in_second)
+    return Variant(example, edits, text, second, kind)

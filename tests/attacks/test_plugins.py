@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 from support import ROOT
 
 from robuststance import Edit, EditAttack, WordAttack, attack, check
-from robuststance.attacks.diff import edits_between
 from robuststance.attacks.registry import plan_attacks
 from robuststance.cli.main import main
 from robuststance.core import Example, InputError, ModelError, Scope, apply_edits
+from robuststance.diff import edits_between
 
 EXAMPLE = ROOT / "examples" / "plugin"
 
