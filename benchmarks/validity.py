@@ -1,6 +1,6 @@
 """Measures how many of an attack's variants a blind judge finds valid.
 
-    python benchmarks/validity.py draw DATA --attack synonym --attack swap replace --seed 1 --out DIR
+    python benchmarks/validity.py draw DATA --attack synonym --attack swap drop --seed 1 --out DIR
     python benchmarks/validity.py score DIR VERDICTS...
 
 `draw` writes DIR/sheets/ for the judge, and DIR/key.json, which the judge must not see. The judge

@@ -1,4 +1,4 @@
-"""Trains the part-of-speech tagger in attacks/ on the MASC tagged corpus (two CPU minutes).
+"""Trains the part-of-speech tagger in attacks/ on the MASC tagged corpus (four CPU minutes).
 
 python scripts/train_tagger.py masc_tagged.zip
 """

@@ -82,11 +82,17 @@ class Synonym(EditAttack):
             raise NotApplicable("no chosen word has a safe synonym here")
         budget = text.budget(self.words)
         edits: list[Edit] = []
+        new_words: set[str] = set()
+        taken: set[int] = set()
         for _, moves in rng.sample(spots, len(spots)):
             move = rng.choice(moves)
-            if not any(_interferes(move[-1], edit, text.text) for edit in edits):
+            # Each word was fitted to the original words beside it, so those must stay.
+            reach = range(move[0].start - 1, move[-1].end + 1)
+            if move[-1].new.lower() not in new_words and taken.isdisjoint(reach):
                 edits += move
-                if not (budget := budget - 1):
+                new_words.add(move[-1].new.lower())
+                taken.update(reach)
+                if len(new_words) == budget:
                     break
         return sorted(edits, key=lambda edit: edit.start)
 
@@ -98,12 +104,6 @@ def _hash_order(row: tuple[str, str]) -> tuple[int, tuple[str, str]]:
     return zlib.crc32(row[0].encode(errors="replace")), row
 
 
-def _interferes(one: Edit, other: Edit, text: str) -> bool:
-    """Each word was fitted to the original words beside it, so those must stay."""
-    first, last = sorted((one, other), key=lambda edit: edit.start)
-    return one.new.lower() == other.new.lower() or text[first.end : last.start].isspace()
-
-
 @lru_cache(maxsize=4)  # A rejected variant is drawn again from the same text.
 def _spots(text: Passage, lemmas: frozenset[str] | None) -> list[tuple[str, list[Move]]]:
     """Each replaceable word's lemma and moves; with `lemmas`, only for those."""
@@ -111,21 +111,22 @@ def _spots(text: Passage, lemmas: frozenset[str] | None) -> list[tuple[str, list
     topic = _stems(text.target or "")
     open_words = []
     for word in text.words:
-        if (lower := word.text.lower()) in table:
+        lower = word.text.lower().removesuffix("'s").removesuffix("’s")
+        if lower in table:
             swaps = [
                 swap
                 for swap in table[lower]
                 if (lemmas is None or swap.lemma in lemmas) and not _is_on_topic(lower, swap, topic)
             ]
             if swaps:
-                open_words.append((word, swaps))
+                open_words.append((word.start, lower, swaps))
     if not open_words:
         return []
-    sentence = read(text.text, open_words[-1][0].end)
+    sentence = read(text.text, open_words[-1][0])
     spots = []
-    for word, swaps in open_words:
-        index = sentence.index_at.get(word.start)
-        if index is None or sentence.tokens[index] != word.text:
+    for start, lower, swaps in open_words:
+        index = sentence.index_at.get(start)
+        if index is None or sentence.word(index) != lower:
             continue  # a part of a hyphenated word
         swaps = fitting(sentence, index, swaps)
         moves = (_move(sentence, index, swap.new) for swap in swaps)

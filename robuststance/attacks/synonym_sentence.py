@@ -13,8 +13,8 @@ SUBJECTS = frozenset("i we he she they".split())
 
 _LOOKAHEAD = 80
 """Characters read beyond the last word of interest, for its context."""
-_READING_STEP = 256
-"""Texts are read in steps of this many characters, so that an attack and its checks share one."""
+_LEAST_READ = 256
+"""Characters. Readings double from here, so that an attack and its checks share a few of them."""
 _NEAR = 6
 """Tokens on each side that count as near."""
 
@@ -108,6 +108,8 @@ class Sentence:
                 following = self.word(index + 1)
                 if word in _TAKE_GERUNDS and following.endswith("ing") and "thing" not in following:
                     self._tags[index : index + 2] = "VB", "VBG"
+                elif word.endswith("ing") and self.opens_sentence(index) and following != "of":
+                    self._tags[index] = "VBG"
                 elif following in _OPENS_OBJECT and self._is_second_noun(index):
                     self._tags[index] = "VBZ" if word.endswith("s") else "VBP"
 
@@ -162,8 +164,8 @@ _cached_sentence = lru_cache(maxsize=8)(Sentence)
 
 def read(text: str, position: int) -> Sentence:
     """Tags `text` to a little beyond `position`, and no further."""
-    steps = min(position + _LOOKAHEAD, len(text)) // _READING_STEP + 1
-    return _cached_sentence(text, steps * _READING_STEP)
+    doublings = (min(position + _LOOKAHEAD, len(text)) // _LEAST_READ).bit_length()
+    return _cached_sentence(text, _LEAST_READ << doublings)
 
 
 def word_classes(text: str, start: int) -> frozenset[str]:

@@ -23,7 +23,7 @@ TOKEN = regex.compile(
     r"|\.\.\.|--|\S",
     regex.IGNORECASE,
 )
-"""Matches the tokens that `tag` expects: `ca` `n't`, `it` `'s`, `well-known`, each punctuation mark."""
+"""The tokens that `tag` expects: `ca` `n't`, `it` `'s`, `well-known`, each punctuation mark."""
 
 _LANE_BITS = 32
 
