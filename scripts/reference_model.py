@@ -34,6 +34,7 @@ from robuststance.training.scoring import majority_scores, score
 SCRIPTS = Path(__file__).resolve().parent
 MODELS = SCRIPTS.parent / "models"
 SHIPPED = ("adapter_config.json", "adapter_model.safetensors", "robuststance.json", "training.json")
+COMPARISON = "comparison/hardening.json"
 MOST_BYTES = 3_000_000
 NEGATOR = re.compile(r"\b(?:no|not|never|cannot)\b|n['’]t\b", re.IGNORECASE)
 TYPE_COLUMN = "3"
@@ -60,8 +61,11 @@ def robuststance(*arguments: object, flags: Mapping[str, object]) -> None:
 def train(recipe: Mapping[str, Any], data: Path, trained: Path) -> dict[str, Any]:
     """The model's training.json. A model that another recipe made is refused."""
     path = trained / "training.json"
-    if not path.exists():
-        flags = {"dev": data / "dev.csv", "out": trained, **recipe["options"]}
+    flags = {"dev": data / "dev.csv", "out": trained, **recipe["options"]}
+    if recipe["task"] == "harden" and not (trained / COMPARISON).exists():
+        flags["dev-rows"] = recipe["dev-rows"]
+        robuststance("harden", recipe["model"], data / "train.csv", flags=flags)
+    elif not path.exists():
         robuststance("train", recipe["task"], data / "train.csv", flags=flags)
     report: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
     for name, value in recipe["options"].items():
@@ -171,7 +175,8 @@ def card(**facts: Any) -> str:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    return templates.get_template("model_card.md.jinja").render(facts)
+    kind = "hardened" if facts["recipe"]["task"] == "harden" else "model"
+    return templates.get_template(f"{kind}_card.md.jinja").render(facts)
 
 
 def main() -> None:
@@ -203,6 +208,8 @@ def main() -> None:
         facts = s3c_facts(trained, data, given.cases)
     else:
         facts = stance_facts(name, trained, data)
+    if recipe["task"] == "harden":
+        facts["comparison"] = json.loads((trained / COMPARISON).read_text(encoding="utf-8"))
     text = card(name=name, recipe=recipe, report=report, size=size, **facts)
     for file in SHIPPED:
         shutil.copyfile(trained / file, folder / file)

@@ -50,7 +50,7 @@ _DEFAULTS = HardenSettings()
 @setting(_DEFAULTS, "margin", float, "The contrastive term's margin.")
 @training_options(_DEFAULTS, shown_length="the model's, at most 512")
 @click.pass_context
-def command(ctx: click.Context, as_json: bool, **options: Any) -> None:
+def command(ctx: click.Context, /, as_json: bool, **options: Any) -> None:
     """Train MODEL further on variants of TRAIN, to make it more robust.
 
     MODEL is a Hugging Face classifier: a folder, a hub id or a reference model's name. Repeat an

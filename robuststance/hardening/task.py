@@ -113,7 +113,7 @@ def harden(
             [attack for group in groups.values() for attack in group],
             label_map=maps["dev"].to_model,
             trust_remote_code=chosen.trust_remote_code,
-            **({"progress": progress} if progress else {}),
+            progress=progress or (lambda stage, done, total: None),
             **shared,
         )
 
