@@ -36,6 +36,7 @@ _ABSTRACT_PREDICATES = words(
     "violation breach infringement form threat danger risk barrier obstacle burden step attack "
     "waste solution alternative problem benefit failure source means investment"
 )
+_FOCUSING = words("only just even mainly mostly merely simply largely partly")
 _POINT_BACK = words("then it its they them their he him his she her this that these those such so")
 _SINGULAR_SUBJECTS = words("it he she this that everyone everybody")
 
@@ -206,7 +207,7 @@ def _modifies_main_clause(sentence: Sentence, verb: int, link: int) -> bool:
     if link <= verb + 1 or sentence.subject or len(sentence.tokens) < link + 3:
         return False
     main = sentence.words[:link]
-    if any(is_negator(word) or word in RELATIVES | CONJUNCTIONS for word in main):
+    if any(is_negator(word) or word in RELATIVES | CONJUNCTIONS | _FOCUSING for word in main):
         return False
     before = sentence[link - 1]
     return (before.is_nominal or before.tag == "JJ") and CONJUNCTIONS.isdisjoint(sentence.words)

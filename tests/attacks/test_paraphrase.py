@@ -44,6 +44,7 @@ def test_each_family_of_rewrites(text, reworded):
         ("Thy will be done on earth today.", "going to be"),
         ("Isn't it fair? It works.", "Is not it"),
         ("We do not pay because it works.", "Because"),
+        ("Growth is only a problem because we waste food.", "Because"),
         ("If pupils work, they learn.", "They learn"),
         ("The United Nations is large.", "Countries"),
         ("Is it fair? We pay.", "that is it"),
