@@ -28,4 +28,5 @@ lint: $(READY)
 bench: $(READY)
 	$(BIN)/python benchmarks/startup.py
 	$(BIN)/python benchmarks/scaling.py
-	$(if $(DATA),$(BIN)/python benchmarks/prediction.py $(DATA))
+	$(if $(DATA),$(BIN)/python benchmarks/prediction.py \
+		$(DATA)/sentiment/sst2/dev.tsv $(DATA)/stance/debateforum/dev.csv)

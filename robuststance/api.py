@@ -9,8 +9,8 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
-from robuststance.classifiers import ModelOptions, load_classifier
-from robuststance.core import Classifier, InputError, ModelInfo, Progress, Row, Search
+from robuststance.classifiers import Model, ModelOptions, load_classifier
+from robuststance.core import InputError, ModelInfo, Progress, Row, Search
 from robuststance.data.assignment import better_assignment
 from robuststance.data.labels import LabelMap, match_labels
 from robuststance.engine import cluster
@@ -132,7 +132,7 @@ def score(
     return _record([rows], test, plan, info, label_map, partial=partial)
 
 
-def load_model(model: object, **options: Any) -> Classifier:
+def load_model(model: object, **options: Any) -> Model:
     """A classifier from anything that `evaluate` takes, such as a reference model's name."""
     refuse_unknown(options, ModelOptions)
     return load_classifier(model, take(ModelOptions, options))

@@ -80,11 +80,13 @@ def read_test_set(
     data: object, options: DataOptions, attack: AttackOptions, *, labelled: bool = True
 ) -> TestSet:
     by = [str(column) for column in listed(options.by)]
+    if isinstance(data, Iterator):
+        data = list(data)
     generated = attack.suite == "s3c" and options.second is None and is_argument_table(data)
     if generated:
         from robuststance.attacks.same_side import same_side_cases
 
-        arguments = read_arguments(data, text=options.text, stance=options.label)
+        arguments = read_arguments(data, text=options.text, target=options.target, label=options.label)
         scope = _scope(attack)
         dataset = same_side_cases(arguments, seed=attack.seed, scope=scope, limit=options.limit)
         if isinstance(data, str | Path):
@@ -131,7 +133,9 @@ def input_shape(dataset: Dataset, model: ModelInfo) -> Shape:
     if found != "target" or takes == "target" or (takes is None and dataset.target_named):
         return found
     column = dataset.columns.get("target", "COL")
-    advice = "It was trained without one." if takes else f"To change that, add --target {column!r}."
+    advice = "It takes none." if takes else f"To change that, add --target {column!r}."
+    if model.settings.get("kind") in ("zero-shot", "prompt", "endpoint"):
+        advice = "To change that, put {target} in the template."
     log.info("The target only groups the results; the model is not given it. %s", advice)
     return "text"
 

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+import nltk
 import torch
 from textattack.models.wrappers import ModelWrapper
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+# NLTK's data is installed beforehand; TextAttack's attempts to fetch it again would be timed.
+nltk.download = lambda *args, **kwargs: True
 
 
 class BatchPadded(ModelWrapper):

@@ -19,7 +19,7 @@ from robuststance.core import (
 )
 
 _CHUNK = 512
-_REMOTE_CHUNK = 32
+_REMOTE_CHUNK = 128
 # Past this many characters of remembered inputs they are forgotten, so memory stays flat.
 _MEMORY = 32_000_000
 
