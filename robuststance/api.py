@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
-from robuststance.classifiers import Model, ModelOptions, load_classifier
+from robuststance.classifiers import Model, ModelOptions, as_model, load_classifier
 from robuststance.core import InputError, ModelInfo, Progress, Row, Search
 from robuststance.data.assignment import better_assignment
 from robuststance.data.labels import LabelMap, match_labels
@@ -135,7 +135,7 @@ def score(
 def load_model(model: object, **options: Any) -> Model:
     """A classifier from anything that `evaluate` takes, such as a reference model's name."""
     refuse_unknown(options, ModelOptions)
-    return load_classifier(model, take(ModelOptions, options))
+    return as_model(model, take(ModelOptions, options))
 
 
 def _with_label_map(options: dict[str, Any]) -> dict[str, Any]:

@@ -54,11 +54,9 @@ class AttackOptions:
     def opposite_pairs(self) -> list[tuple[str, str]]:
         if isinstance(self.opposite, Mapping):
             return [(str(one), str(other)) for one, other in self.opposite.items()]
-        pairs = [
-            tuple(part.split(":")) if isinstance(item, str) else part
-            for item in listed(self.opposite)
-            for part in (item.split(",") if isinstance(item, str) else [item])
-        ]
+        pairs: list[Sequence[str]] = []
+        for item in listed(self.opposite):
+            pairs += [p.split(":") for p in item.split(",")] if isinstance(item, str) else [item]
         if any(len(pair) != 2 for pair in pairs):
             raise InputError("--opposite takes two labels, as in --opposite favor:against.")
         return [(str(one).strip(), str(other).strip()) for one, other in pairs]

@@ -86,7 +86,9 @@ def read_test_set(
     if generated:
         from robuststance.attacks.same_side import same_side_cases
 
-        arguments = read_arguments(data, text=options.text, target=options.target, label=options.label)
+        arguments = read_arguments(
+            data, text=options.text, target=options.target, label=options.label
+        )
         scope = _scope(attack)
         dataset = same_side_cases(arguments, seed=attack.seed, scope=scope, limit=options.limit)
         if isinstance(data, str | Path):
@@ -179,7 +181,7 @@ def _fresh_plan(
         raise InputError(
             "`attacks` is empty. Name an attack, or leave it out for the default suite."
         )
-    name = "default" if suite is None and not specs else suite and str(suite)
+    name = str(suite) if suite else None if specs else "default"
     if test.generated:
         # The cases are themselves the negations, paraphrases and citations.
         suite, specs = None, list(dict.fromkeys(["swap-order", *specs]))

@@ -8,7 +8,7 @@ from robuststance.classifiers.model import Model
 from robuststance.classifiers.options import ModelOptions
 from robuststance.core import Classifier, ModelInfo
 
-__all__ = ["Model", "ModelOptions", "load_classifier"]
+__all__ = ["Model", "ModelOptions", "as_model", "load_classifier"]
 
 
 def load_classifier(model: object, options: ModelOptions = ModelOptions()) -> Classifier:  # noqa: B008
@@ -18,9 +18,13 @@ def load_classifier(model: object, options: ModelOptions = ModelOptions()) -> Cl
     a pipeline, a (model, tokenizer) pair, an estimator, a function, or a classifier that this
     returned before, whose options then hold unless `options` sets them.
     """
-    if isinstance(model, Model):
-        merged = model.options.overridden_by(options)
-        return model if merged == model.options else Model(model.source, merged)
-    if isinstance(getattr(model, "info", None), ModelInfo):
+    if not isinstance(model, Model) and isinstance(getattr(model, "info", None), ModelInfo):
         return cast(Classifier, model)
-    return Model(model, options)
+    return as_model(model, options)
+
+
+def as_model(model: object, options: ModelOptions) -> Model:
+    if not isinstance(model, Model):
+        return Model(model, options)
+    merged = model.options.overridden_by(options)
+    return model if merged == model.options else Model(model.source, merged)

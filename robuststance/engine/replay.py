@@ -15,6 +15,7 @@ from robuststance.core import (
     InputError,
     Kind,
     Row,
+    Status,
     Variant,
 )
 from robuststance.diff import edits_between
@@ -144,7 +145,7 @@ def _row(
     row["expected"], row["reason"] = expected, line.string("reason")
     if fields.get("in_partial") is False:
         row["in_partial"] = False
-    status = fields.get("status") or "valid"
+    status: Status = fields.get("status") or "valid"
     if status not in _STATUSES:
         raise line.error(f"'status' must be one of {', '.join(_STATUSES)}, not {status!r}.")
     variant = _variant(line, example, kind)

@@ -109,7 +109,8 @@ def _row(attack: str, example: Example, hunt: Hunt | None) -> Row:
     if hunt and hunt.found and (variant := hunt.space.variant(hunt.found)):
         set_variant(row, variant, "valid")
         row["prediction"] = hunt.label
-        record.update(outcome="fooled", found_at=hunt.found_at, words=words_in(hunt.found))
+        record["outcome"], record["found_at"] = "fooled", hunt.found_at
+        record["words"] = words_in(hunt.found)
         return row
     if hunt:
         record["outcome"] = "held" if hunt.queries > 1 else "no_moves"

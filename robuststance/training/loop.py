@@ -94,6 +94,9 @@ class Trainer:
             )
             stages = stages[[stage.name for stage in stages].index(saved["stage"]) :]
             log.info("Resuming the %s stage after step %d.", saved["stage"], saved["step"])
+        if self.bf16 and self.accelerator.device.type == "cpu":
+            # The fused kernel's backward pass is the slower one there.
+            self.network.model.set_attn_implementation("eager")
         for stage in stages:
             self.network.freeze(stage.freeze_layers)
             with self.tuned(stage.objective):
@@ -104,7 +107,9 @@ class Trainer:
                 self.accelerator.free_memory()
 
     def tuned(self, module: nn.Module) -> AbstractContextManager[None]:
-        return nullcontext() if self.bf16 else packed_linears(module.to(self.accelerator.device))
+        if self.bf16 and not has_native_bf16(self.accelerator.device):
+            return nullcontext()
+        return packed_linears(module.to(self.accelerator.device))
 
     def _run_stage(self, stage: Stage, saved: dict[str, Any] | None) -> None:
         objective = self.accelerator.prepare_model(stage.objective)

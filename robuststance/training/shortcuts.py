@@ -30,8 +30,9 @@ def first_token_only(model: Any) -> Iterator[None]:
 
 @contextmanager
 def packed_linears(model: nn.Module) -> Iterator[None]:
-    """Runs frozen fp32 linear layers on the CPU through oneDNN, with weights laid out once.
+    """Runs frozen linear layers on the CPU through oneDNN, with weights laid out once.
 
+    Autocast alone would convert each of them to bf16 again at every step.
     No frozen weight may change, and none be thawed, inside the block.
     """
     forwards = dict(_fast_forwards(model)) if torch.backends.mkldnn.is_available() else {}
@@ -81,17 +82,16 @@ class _Packed:
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         self._weight, self._bias = weight, bias
-        self._layouts: dict[bool, Tensor] = {}
+        self._layouts: dict[tuple[bool, torch.dtype], Tensor] = {}
 
     def times(self, rows: Tensor, *, backward: bool) -> Tensor:
-        if backward not in self._layouts:
-            weight = self._weight.t() if backward else self._weight
-            self._layouts[backward] = torch.ops.mkldnn._reorder_linear_weight(
-                weight.contiguous(), 256
-            )
-        bias = None if backward else self._bias
+        key = backward, rows.dtype
+        if key not in self._layouts:
+            weight = (self._weight.t() if backward else self._weight).to(rows.dtype)
+            self._layouts[key] = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), 256)
+        bias = None if backward or self._bias is None else self._bias.to(rows.dtype)
         return torch.ops.mkldnn._linear_pointwise(
-            rows.contiguous(), self._layouts[backward], bias, "none", [], ""
+            rows.contiguous(), self._layouts[key], bias, "none", [], ""
         )
 
 
@@ -108,9 +108,11 @@ class _FrozenProduct(torch.autograd.Function):  # type: ignore[misc]
 
 def _forward(packed: _Packed, lora: tuple[Tensor, Tensor, float] | None, states: Tensor) -> Tensor:
     rows = states.reshape(-1, states.shape[-1])
+    if torch.is_autocast_enabled("cpu"):
+        rows = rows.to(torch.get_autocast_dtype("cpu"))
     result = _FrozenProduct.apply(rows, packed)
     if lora:
         down, up, scale = lora
         # In place, where PEFT makes three tensors of the output's size.
-        result.addmm_(rows @ down.t() * scale, up.t())
+        result.addmm_(rows @ down.t() * scale, up.t().to(rows.dtype))
     return result.view(*states.shape[:-1], result.shape[-1])
