@@ -156,7 +156,7 @@ def _record(
     settings = {
         "model": model.name,
         "model_settings": dict(model.settings),
-        "labels": labels.to_model,
+        "labels": dict(sorted(labels.to_model.items())),
         "partial": partial,
         "by": list(test.by),
         **plan.settings(),

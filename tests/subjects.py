@@ -34,6 +34,8 @@ def broken(texts):
 
 
 def interrupted(texts):
+    # A test run started in the background inherits an ignored SIGINT.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     os.kill(os.getpid(), signal.SIGINT)
     return keywords(texts)
 

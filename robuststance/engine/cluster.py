@@ -38,8 +38,9 @@ def _run_shard(run: str, description: bytes, gpus: Sequence[str], shard: Shard) 
                 os.environ["CUDA_VISIBLE_DEVICES"] = gpus[int(get_worker().name) % len(gpus)]
             _jobs.clear()
             _jobs[run] = pickle.loads(description)
+        job = _jobs[run]
         # As bytes, since Dask would otherwise walk through every row to size and pack it.
-        return pickle.dumps(_jobs[run].run(shard))
+        return pickle.dumps((job.run(shard), job.predictor.spellings))
 
 
 class Cluster:
@@ -66,7 +67,10 @@ class Cluster:
         def oldest() -> list[Row]:
             nonlocal done
             future, size = queued.popleft()
-            rows = _result(future)
+            rows, spellings = _result(future)
+            # The labels of a model that declares none are learnt from its answers, here too.
+            for spelling in sorted(spellings):
+                job.predictor.to_data(spelling)
             done += size
             progress("Attacking", done, total)
             return rows
@@ -95,16 +99,16 @@ def _describe(job: Job) -> bytes:
         ) from error
 
 
-def _result(future: Any) -> list[Row]:
+def _result(future: Any) -> tuple[list[Row], set[str]]:
     from distributed import KilledWorker
 
     try:
-        rows: list[Row] = pickle.loads(future.result())
+        rows, spellings = pickle.loads(future.result())
     except KilledWorker as error:
         raise ModelError(
             "Every worker that took one of the shards died. If memory ran out, use fewer workers."
         ) from error
-    return rows
+    return rows, spellings
 
 
 @contextmanager

@@ -37,6 +37,8 @@ class Predictor:
     shape: Shape
     to_data: Callable[[str], str]
     """From the model's spelling of a label to the data's."""
+    spellings: set[str] = field(default_factory=set)
+    """The labels that the model has answered with."""
     _known: dict[Mode, dict[ModelInput, Prediction]] = field(default_factory=dict)
     _held: int = 0
 
@@ -62,6 +64,7 @@ class Predictor:
         for start in range(0, len(new), step):
             chunk = new[start : start + step]
             known.update(zip(chunk, self.classifier.predict(chunk, mode), strict=True))
+            self.spellings.update(known[item].label for item in chunk)
             done += sum(map(_size, chunk))
             if advance:
                 advance(done / max(total, 1))
