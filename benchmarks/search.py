@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import logging
 import os
 import string
 import tempfile
@@ -113,6 +114,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, help="keep the successes here, for blind judging")
     options = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = "1"
+    logging.disable(logging.WARNING)
     file, names = SUBJECTS[options.subject]
     chosen = slice(*map(int, options.rows.split(":")))
     rows = [

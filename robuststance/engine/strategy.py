@@ -27,16 +27,18 @@ class Answer(NamedTuple):
 T = TypeVar("T")
 Asking = Generator[Question, Answer, T]
 
-# Up to this many moves, every smaller combination is tried; above it, one is dropped at a time.
+# Up to this many moves, every smaller combination is tried; above it, each is dropped in turn.
 _EXHAUSTIVE = 4
 _TRIES_AT_A_SITE = 3
 _PROBING_SHARE = 0.4
+# A probe that takes this share off the right label's lead stays in place under the next ones.
+_KEPT_HARM = 0.2
 _IDLE_PROPOSALS = 200
 
 
 def _reduction_cost(moves: int) -> int:
     exhaustive: int = 2 ** min(moves, _EXHAUSTIVE) - 2
-    return exhaustive + sum(range(_EXHAUSTIVE + 1, moves + 1))
+    return exhaustive + (moves if moves > _EXHAUSTIVE else 0)
 
 
 @dataclass
@@ -82,11 +84,14 @@ class Hunt:
         return self._answers[key].fooled
 
     def _reduce(self, moves: Moves) -> Asking[Moves]:
-        exhaustive = len(moves) <= _EXHAUSTIVE
-        sizes = range(1, len(moves)) if exhaustive else [len(moves) - 1]
+        for weakest in reversed(moves):
+            fewer = tuple(move for move in moves if move is not weakest)
+            if len(moves) > _EXHAUSTIVE and (yield from self._fools(fewer)):
+                moves = fewer
+        sizes = range(1, len(moves)) if len(moves) <= _EXHAUSTIVE else ()
         for fewer in (subset for size in sizes for subset in combinations(moves, size)):
             if (yield from self._fools(fewer)):
-                return fewer if exhaustive else (yield from self._reduce(fewer))
+                return fewer
         return moves
 
     def _confirm(self, moves: Moves) -> Asking[bool]:
@@ -107,21 +112,27 @@ class Hunt:
     def _guided(self) -> Iterator[Moves]:
         """Each proposal has been answered, if it could be, by the time this resumes."""
         probes: dict[Site, Move] = {}
+        harm: dict[Site, float] = {}
+        best: Moves = ()
         for site in self._by_promise()[: max(2, int(self.max_queries * _PROBING_SHARE))]:
+            base = self._with_room(best)
             if move := self.space.next_move(site):
                 probes[site] = move
-                yield (move,)
-        ranked = sorted(probes, key=lambda site: self._margin([probes[site]]))
-        best: Moves = ()
+                yield (*base, move)
+                harm[site] = self._margin(base) - self._margin((*base, move))
+                if harm[site] > _KEPT_HARM * self._margin(base):
+                    best = min(best, (*base, move), key=self._margin)
+        ranked = sorted(probes, key=lambda site: -harm[site])
         for site in ranked:
-            if words_in(best) == self.max_words:
-                break
+            base = tuple(move for move in best if move.site != site)
             others = (self.space.next_move(site) for _ in range(_TRIES_AT_A_SITE - 1))
-            base = best
             for move in filter(None, [probes[site], *others]):
                 yield (*base, move)
                 best = min(best, (*base, move), key=self._margin)
         yield from self._vary(best, ranked + [s for s in self.space.sites if s not in probes])
+
+    def _with_room(self, moves: Moves) -> Moves:
+        return moves if words_in(moves) < self.max_words else moves[:-1]
 
     def _by_promise(self) -> list[Site]:
         """Frames first, then long words, which tend to carry the meaning."""
