@@ -20,7 +20,7 @@ from robuststance.attacks.vocabulary import words
 from robuststance.checks.template_fit import clean_joins, keeps_wording
 from robuststance.core import Check, Edit, InputError, NotApplicable
 
-Bank = Literal["all", "seen", "unseen"]
+Bank = Literal["all", "seen", "unseen", "training"]
 
 # In words. A shorter fragment, such as `Medical concerns`, names a topic and claims nothing.
 _SHORTEST_FRAGMENT = 5
@@ -33,12 +33,15 @@ _LINKING_ADVERBS = words(
 
 @cache
 def read_data(name: str) -> dict[str, Any]:
-    path = files("robuststance.attack_data").joinpath("templates").joinpath(f"{name}.toml")
+    path = files("robuststance.attack_data").joinpath(f"templates/{name}.toml")
     return tomllib.loads(path.read_text(encoding="utf-8"))
 
 
 @cache
 def load_bank(name: str, bank: Bank) -> tuple[Template, ...]:
+    if bank == "training":
+        further = map(Template.parse, read_data(f"training/{name}")["templates"])
+        return (*load_bank(name, "seen"), *further)
     parts = ("seen", "unseen") if bank == "all" else (bank,)
     return tuple(Template.parse(source) for part in parts for source in read_data(name)[part])
 
@@ -88,11 +91,13 @@ class BankAttack(EditAttack):
     english_only: ClassVar[bool] = True
 
     bank: Bank = "all"
-    """`unseen` is the part reserved for testing; training uses `seen`."""
+    """`unseen` is reserved for testing. `training` is `seen` and many templates more."""
 
     def __post_init__(self) -> None:
         if self.bank not in get_args(Bank):
-            raise InputError(f"{self.name}: bank must be all, seen or unseen, not {self.bank!r}.")
+            raise InputError(
+                f"{self.name}: bank must be all, seen, unseen or training, not {self.bank!r}."
+            )
 
     @property
     def checks(self) -> Sequence[Check]:

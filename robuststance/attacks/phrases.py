@@ -25,7 +25,7 @@ def _table(section: str, bank: Bank) -> dict[str, list[str]]:
     return {
         phrase: options
         for phrase, options in entries.items()
-        if bank in ("all", "seen" if crc32(phrase.encode()) % 4 else "unseen")
+        if bank == "all" or (bank == "unseen") == (crc32(phrase.encode()) % 4 == 0)
     }
 
 

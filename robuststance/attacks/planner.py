@@ -120,7 +120,7 @@ class Planner:
         keys = attack_keys(thing)
         settings = read_settings(part.name, keys, part.settings)
         if self.training and "bank" in keys and _is_built_in(thing):
-            settings["bank"] = "seen"
+            settings["bank"] = "training"
         attack = _instance(part.name, thing, declared, settings)
         checks = [*declared.checks, *part.checks]
         if not _is_built_in(thing):

@@ -37,7 +37,7 @@ class Tautology(EditAttack):
     name: ClassVar[str] = "tautology"
     english_only: ClassVar[bool] = True
 
-    bank: Literal["paper", "all", "seen", "unseen"] = "paper"
+    bank: Literal["paper", "all", "seen", "unseen", "training"] = "paper"
     """`paper` puts `false is not true and ` before the unchanged text."""
 
     @property

@@ -16,6 +16,7 @@ import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from torch import Tensor, nn
 
+from robuststance.classifiers.deciding import has_fast_bf16
 from robuststance.core import ModelError, Progress
 from robuststance.training.network import Network
 from robuststance.training.settings import Settings
@@ -52,12 +53,6 @@ def start_accelerator() -> Accelerator:
     return Accelerator(cpu=cpu, mixed_precision="no", kwargs_handlers=[unused])
 
 
-def has_native_bf16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
-
-
 class Trainer:
     """Runs stages on a network. Each batch seeds its own randomness, so that the result depends
     neither on where a run was interrupted nor on which process took the batch."""
@@ -73,7 +68,7 @@ class Trainer:
         self.network, self.accelerator = network, accelerator
         self._seed, self._checkpoint = settings.seed, checkpoint
         self.progress = progress if accelerator.is_main_process else None
-        native = settings.precision == "auto" and has_native_bf16(accelerator.device)
+        native = settings.precision == "auto" and has_fast_bf16(accelerator.device)
         self.bf16 = native or settings.precision == "bf16"
         self.history: list[dict[str, Any]] = []
         """A record for each finished epoch: stage, epoch, loss and, where there is one, score."""
@@ -107,7 +102,7 @@ class Trainer:
                 self.accelerator.free_memory()
 
     def tuned(self, module: nn.Module) -> AbstractContextManager[None]:
-        if self.bf16 and not has_native_bf16(self.accelerator.device):
+        if self.bf16 and not has_fast_bf16(self.accelerator.device):
             return nullcontext()
         return packed_linears(module.to(self.accelerator.device))
 

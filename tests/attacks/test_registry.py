@@ -58,7 +58,7 @@ def test_each_built_in_attack_knows_its_name():
 def test_training_keeps_to_the_seen_templates():
     plans = plan_attacks(None, ["tautology", "citation:bank=unseen", "search"], training=True)
     attacks = [plans[0].attack, plans[1].attack, *plans[2].attack.sources]
-    assert [attack.bank for attack in attacks if hasattr(attack, "bank")] == ["seen"] * 5
+    assert [attack.bank for attack in attacks if hasattr(attack, "bank")] == ["training"] * 5
 
 
 @pytest.mark.parametrize(

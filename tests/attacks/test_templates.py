@@ -116,8 +116,20 @@ def test_every_template_is_a_move_that_passes_the_checks(attack, name):
     assert not seen & unseen
 
 
+@pytest.mark.parametrize(
+    ("attack", "name"),
+    list(zip([Tautology, Paraphrase, Citation, CitationNegation], BANKS, strict=True)),
+)
+def test_training_adds_valid_templates_to_the_seen_ones(attack, name):
+    seen, unseen, training = (
+        variants(attack(bank=bank), "Cats are pets.") for bank in ("seen", "unseen", "training")
+    )
+    assert len(training) == len(load_bank(name, "training")) > 2 * len(seen)
+    assert seen < training and not training & unseen
+
+
 def test_an_unknown_bank_is_refused():
-    with pytest.raises(InputError, match="all, seen or unseen"):
+    with pytest.raises(InputError, match="all, seen, unseen or training"):
         Citation(bank="paper")
 
 

@@ -24,13 +24,19 @@ def trigrams(templates):
     return {tuple(words[n : n + 3]) for words in sentences for n in range(len(words) - 2)}
 
 
-def test_the_framing_sentences_are_unlike_every_bank():
+def test_the_wordings_kept_for_testing_are_unlike_those_trained_on():
     frames = tomllib.loads((BENCHMARKS / "hardening_frames.toml").read_text())["attacks"]
     paths = (ROOT / "attacks" / "templates").glob("*.toml")
     banks = [tomllib.loads(path.read_text()) for path in paths if path.stem != "phrases"]
     banked = trigrams(line for bank in banks for line in bank["seen"] + bank["unseen"])
     assert len(banked) > 500
-    assert not banked & trigrams(line for attack in frames for line in attack["templates"])
+    new = trigrams(line for attack in frames for line in attack["templates"])
+    assert not banked & new
+
+    paths = (ROOT / "attacks" / "templates" / "training").glob("*.toml")
+    trained = trigrams(line for p in paths for line in tomllib.loads(p.read_text())["templates"])
+    assert len(trained) > 2000
+    assert not trained & (new | trigrams(line for bank in banks for line in bank["unseen"]))
 
 
 def test_a_model_with_one_answer_meets_only_the_targets_for_stability(tmp_path, monkeypatch):

@@ -9,6 +9,7 @@ import torch
 from support import shared_data
 from torch.nn.functional import cross_entropy
 
+from robuststance.classifiers.deciding import has_fast_bf16
 from robuststance.data import read_dataset
 from robuststance.training.batches import mixed_batches
 from robuststance.training.encoding import Encoded
@@ -79,6 +80,23 @@ def test_the_contrastive_step_is_the_stock_one_plus_triplets(tiny, rows, kind, l
         return output.loss + mined_loss(embeddings, torch.tensor(CLASSES), "hard", 0.5)
 
     assert_same_step(objective, stock)
+
+
+@pytest.mark.skipif(not has_fast_bf16(torch.device("cpu")), reason="needs a CPU with bf16")
+def test_packed_layers_in_bf16_give_the_gradients_of_fp32(tiny, rows):
+    network, inputs = prepared(tiny(), rows, lora=True)
+    objective = Classification(network, inputs, CLASSES)
+
+    def in_bf16():
+        with torch.autocast("cpu", torch.bfloat16):
+            return objective(ROWS)
+
+    with packed_linears(objective):
+        loss, rounded = loss_and_gradients(objective, in_bf16)
+    exact_loss, exact = loss_and_gradients(objective, lambda: objective(ROWS))
+    assert loss.item() == pytest.approx(exact_loss.item(), rel=0.01)
+    error = sum((rounded[name] - exact[name]).square().sum() for name in exact).sqrt()
+    assert 0 < error < 0.05 * sum(gradient.square().sum() for gradient in exact.values()).sqrt()
 
 
 def test_a_batch_with_nothing_masked_and_no_triplet_has_no_loss(tiny, rows):
