@@ -26,7 +26,11 @@ def read_lines(source: StrPath) -> Iterator[Line]:
         yield from _json_lines(path)
         return
     for number, cells in read_table(path, columns=["id", "attack"]).records():
-        yield Line(f"{path}, line {number}", {key: cell or None for key, cell in cells.items()})
+        yield _line(path, number, {key: cell or None for key, cell in cells.items()})
+
+
+def _line(path: Path, number: int, fields: Mapping[str, Any]) -> Line:
+    return Line(f"{path}, line {number}", {key.lower(): value for key, value in fields.items()})
 
 
 def _json_lines(path: Path) -> Iterator[Line]:
@@ -42,7 +46,7 @@ def _json_lines(path: Path) -> Iterator[Line]:
                     continue
                 if not isinstance(fields := json.loads(text), dict):
                     raise ValueError("it is not an object")
-                yield Line(f"{path}, line {number}", fields)
+                yield _line(path, number, fields)
     except (OSError, EOFError) as error:
         raise InputError(
             f"Cannot read {path}: {getattr(error, 'strerror', 0) or error}."

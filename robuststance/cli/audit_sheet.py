@@ -9,6 +9,7 @@ from pathlib import Path
 
 from robuststance.core import InputError, Row
 from robuststance.data import read_table
+from robuststance.data.labels import label_key
 from robuststance.files import atomic_text
 from robuststance.reports.highlight import clip, excerpt
 from robuststance.results.audit import VERDICTS, Audit, Item
@@ -54,10 +55,14 @@ def _texts(row: Row) -> dict[str, str]:
 
 def read_verdicts(path: str, audit: Audit) -> list[tuple[Item, str]]:
     """Rows may be sorted or left blank. Any fault refuses the whole file."""
-    table = read_table(path)
-    if not {"item", "verdict"} <= set(table.columns):
+    table = read_table(path, columns=["item", "verdict"])
+    names = {name.lower(): name for name in table.columns}
+    if not {"item", "verdict"} <= names.keys():
         raise InputError(f"{path} needs the columns item and verdict that --export wrote.")
-    records = [(line, row["item"].strip(), row["verdict"].strip()) for line, row in table.records()]
+    records = [
+        (line, row[names["item"]].strip(), row[names["verdict"]].strip())
+        for line, row in table.records()
+    ]
     items = audit.find({key for _, key, _ in records})
     verdicts: dict[str, str] = {}
     for line, key, typed in records:
@@ -65,7 +70,7 @@ def read_verdicts(path: str, audit: Audit) -> list[tuple[Item, str]]:
             continue
         if key not in items:
             raise InputError(f"{path}, line {line}: {key!r} is not an item of this run.")
-        verdict = _SPELLINGS.get(typed.lower())
+        verdict = _SPELLINGS.get(label_key(typed))
         if verdict is None:
             raise InputError(f"{path}, line {line}: write same, opposite or broken, not {typed!r}.")
         if verdicts.setdefault(key, verdict) != verdict:

@@ -121,6 +121,15 @@ def test_predictions_made_elsewhere_give_an_ordinary_run(tmp_path):
     assert figures(score(write(tmp_path / "both.jsonl", direct.iter_rows()))) == figures(direct)
 
 
+def test_field_names_are_read_in_any_case(tmp_path):
+    rows = list(perturb(REVIEWS, ["negation"]))
+    shouted = [{key.upper(): value for key, value in row.items()} for row in rows]
+    table = "".join(f"{a['id']},{a['attack']},{a['prediction']}\n" for a in answers(rows))
+    (tmp_path / "p.csv").write_text(f"ID,Attack,Prediction\n{table}")
+    run = score(write(tmp_path / "v.jsonl", shouted), tmp_path / "p.csv")
+    assert figures(run) == figures(evaluate(keywords, REVIEWS, ["negation"]))
+
+
 def test_missing_extra_and_repeated_predictions_are_named(tmp_path):
     rows = list(perturb(DATA, ["tautology"]))
     given = answers(rows)
