@@ -2,6 +2,7 @@
 
 python scripts/build_lexicon.py wordnet.zip
 python scripts/build_lexicon.py wordnet.zip --candidates   # pairs that a review could add
+python scripts/build_lexicon.py wordnet.zip --refused      # pairs that the wide tier leaves out
 """
 
 import argparse
@@ -21,11 +22,12 @@ import nltk
 from lemminflect import getAllLemmas, getInflection, getLemma
 from nltk.corpus.reader.wordnet import Synset, WordNetCorpusReader
 
-from robuststance.attacks.lexicon import LEXICON_FILE, PHRASE_REACH
+from robuststance.attacks.lexicon import LEXICON_FILE, PHRASE_REACH, WIDE_FILE
 from robuststance.attacks.spans import is_negator
 
 REVIEW = Path(__file__).resolve().with_name("synonym_review.txt")
-OUTPUT = REVIEW.parent.parent / "attacks" / LEXICON_FILE
+GROUPS = REVIEW.with_name("synonym_groups.txt")
+OUTPUT = REVIEW.parent.parent / "attacks"
 WORDNET_POS = {"noun": "n", "verb": "v", "adjective": "a", "adverb": "r"}
 UNIVERSAL_POS = {"NOUN": "noun", "VERB": "verb", "ADJ": "adjective", "ADV": "adverb"}
 INFLECTIONS = {"noun": ("NN", "NNS"), "verb": ("VB", "VBZ", "VBG", "VBD", "VBN")}
@@ -61,6 +63,19 @@ class WordNet(WordNetCorpusReader):
         )
         return defined or not self._linked(old, pos).isdisjoint(self._linked(new, pos))
 
+    def akin(self, old: str, new: str, pos: str) -> bool:
+        """Also through a third word: WordNet files "terrific" and "excellent" far apart."""
+        return self.related(old, new, pos) or bool(self._kin(old, pos) & self._kin(new, pos))
+
+    @cache  # noqa: B019
+    def _kin(self, word: str, pos: str) -> set[str]:
+        senses = self._linked(word, pos) | set(self.synsets(word))  # "baffling" finds "baffle"
+        senses |= {far for near in senses for far in (*near.similar_tos(), *near.also_sees())}
+        glosses = " ".join(sense.definition() for sense in self.senses(word, pos))
+        defining = set(re.findall(r"\w{7,}", glosses)) - {"something", "someone", "especially"}
+        return defining.union(*(sense.lemma_names() for sense in senses))
+
+    @cache  # noqa: B019
     def _linked(self, word: str, pos: str) -> set[Synset]:
         near = set(self.senses(word, pos))
         for sense in self.senses(word, pos):
@@ -72,6 +87,7 @@ class WordNet(WordNetCorpusReader):
         lemmas = self.lemmas(word, WORDNET_POS[pos])
         return {opposite.name() for lemma in lemmas for opposite in lemma.antonyms()}
 
+    @cache  # noqa: B019
     def offensive(self, word: str) -> bool:
         """Whether any sense is marked as an obscenity or a slur."""
         domains = (domain for sense in self.synsets(word) for domain in sense.usage_domains())
@@ -106,14 +122,14 @@ def inflect(lemma: str, tag: str) -> str:
     return lemma if tag in ("NN", "VB") else getInflection(lemma, tag)[0]
 
 
-def read_review() -> tuple[list[Pair], list[str]]:
-    """The allowed pairs and the fixed expressions. The file's head explains its notation."""
-    pairs, expressions, lists = [], [], {}
-    for line in REVIEW.read_text().splitlines():
+def read_review(path: Path, lists: dict[str, list[str]]) -> tuple[list[Pair], list[str]]:
+    """The allowed pairs and the fixed expressions. Adds the file's word lists to `lists`."""
+    pairs, expressions = [], []
+    for line in path.read_text(encoding="utf-8").splitlines():
         if not line or line.startswith("#"):
             continue
         if line.startswith("["):
-            section = line.strip("[]")
+            section, *shared = line.strip("[]").split()
         elif section == "lists":
             name, *words = line.split()
             lists[name] = [*lists.get(name, ()), *words]
@@ -122,7 +138,8 @@ def read_review() -> tuple[list[Pair], list[str]]:
         else:
             line = re.sub(r"\$([A-Z]+)", lambda name: "|".join(lists[name[1]]), line)
             for entry in line.split("; "):
-                pairs += (graded(pair, lists) for pair in read_entry(section, entry.split()))
+                found = read_entry(section, entry.split() + shared)
+                pairs += (graded(pair, lists) for pair in found)
     return pairs, expressions
 
 
@@ -132,7 +149,11 @@ def read_entry(pos: str, fields: list[str]) -> list[Pair]:
     words = [field for field in fields if field not in (*conditions, forms)]
     both_ways, _, one_way = (part.split() for part in " ".join(words).partition(">"))
     pairs = [*permutations(both_ways, 2), *product(both_ways, one_way)]
-    return [Pair(pos, old, new.replace("_", " "), forms, conditions) for old, new in pairs]
+    return [
+        Pair(pos, old.lstrip("^"), new.replace("_", " "), forms, conditions)
+        for old, new in pairs
+        if not new.startswith("^") and new != old.lstrip("^")
+    ]
 
 
 def graded(pair: Pair, lists: dict[str, list[str]]) -> Pair:
@@ -146,8 +167,9 @@ def graded(pair: Pair, lists: dict[str, list[str]]) -> Pair:
     return replace(pair, conditions=(*pair.conditions, f"-{'|'.join(unfit)}_"))
 
 
-def fault(wordnet: WordNet, pair: Pair) -> str | None:
-    if not any(wordnet.related(pair.old, word, pair.pos) for word in pair.new.split()):
+def fault(wordnet: WordNet, pair: Pair, wide: bool = False) -> str | None:
+    related = wordnet.akin if wide else wordnet.related
+    if not any(related(pair.old, word, pair.pos) for word in pair.new.split()):
         return "WordNet does not relate them"
     if pair.new in wordnet.antonyms(pair.old, pair.pos):
         return "they are antonyms"
@@ -230,13 +252,28 @@ def candidates(wordnet: WordNet) -> Iterator[tuple[str, list[str]]]:
                 yield pos, words
 
 
+def write(name: str, wordnet: WordNet, pairs: list[Pair], expressions: list[str]) -> None:
+    lexicon = build(wordnet, pairs, expressions)
+    if name == WIDE_FILE:  # The tagger takes many adjectives for nouns: "stale", "touching".
+        other = {key.split("%")[0] for key in wordnet.sense_counts() if re.search("%[124]", key)}
+        other |= {word for p in pairs if p.pos != "adjective" for word in (p.old, p.new)}
+        words = {word for p in pairs if p.pos == "adjective" for word in (p.old, p.new)}
+        lexicon["only_class"] |= {w: "adjective" for w in words - other if not w.endswith("ed")}
+    content = json.dumps(lexicon, sort_keys=True, separators=(",", ":")).encode()
+    (OUTPUT / name).write_bytes(gzip.compress(content, mtime=0))
+    lemmas = {(pair.pos, pair.old) for pair in pairs}
+    print(f"{name}: {len(lemmas)} lemmas, {len(pairs)} pairs, {len(lexicon['swaps'])} word forms")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Build the synonym lexicon.")
     parser.add_argument("wordnet", type=Path, help="NLTK's wordnet.zip")
     parser.add_argument("--candidates", action="store_true", help="list pairs not yet allowed")
+    parser.add_argument("--refused", action="store_true", help="list wide pairs left out")
     options = parser.parse_args()
     wordnet = WordNet(options.wordnet)
-    pairs, expressions = read_review()
+    lists = {}
+    pairs, expressions = read_review(REVIEW, lists)
     if options.candidates:
         allowed = {(pair.pos, pair.old) for pair in pairs}
         for pos, words in candidates(wordnet):
@@ -245,11 +282,13 @@ def main() -> None:
         return
     if faults := [f"{p.pos} {p.old} > {p.new}: {why}" for p in pairs if (why := fault(wordnet, p))]:
         sys.exit("\n".join([f"Remove these pairs from {REVIEW.name}:", *faults]))
-    lexicon = build(wordnet, pairs, expressions)
-    content = json.dumps(lexicon, sort_keys=True, separators=(",", ":")).encode()
-    OUTPUT.write_bytes(gzip.compress(content, mtime=0))
-    lemmas = {(pair.pos, pair.old) for pair in pairs}
-    print(f"{len(lemmas)} lemmas, {len(pairs)} pairs, {len(lexicon['swaps'])} word forms")
+    wide, more_expressions = read_review(GROUPS, lists)
+    # A group stands for all its pairs, so a faulty one is left out and the others ship.
+    refused = {pair: why for pair in wide if (why := fault(wordnet, pair, wide=True))}
+    if options.refused:
+        print(*(f"{p.pos} {p.old} > {p.new}: {why}" for p, why in refused.items()), sep="\n")
+    write(LEXICON_FILE, wordnet, pairs, expressions)
+    write(WIDE_FILE, wordnet, [p for p in wide if p not in refused], expressions + more_expressions)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from importlib.resources import files
 from typing import NamedTuple
 
 LEXICON_FILE = "lexicon.json.gz"
+WIDE_FILE = "lexicon.wide.json.gz"
 PHRASE_REACH = 2
 """How many words on each side of a word identify a fixed expression."""
 
@@ -57,9 +58,26 @@ class Lexicon:
         return new in self.antonyms.get(old, ())
 
 
+class BothTiers:
+    """Asks the wide tier last, so that the random attack never loads it."""
+
+    def are_synonyms(self, old: str, new: str) -> bool:
+        return any(lexicon(wide).are_synonyms(old, new) for wide in (False, True))
+
+    def are_antonyms(self, old: str, new: str) -> bool:
+        if lexicon().are_antonyms(old, new):
+            return True
+        return not lexicon().are_synonyms(old, new) and lexicon(wide=True).are_antonyms(old, new)
+
+
+def lexicon(wide: bool = False) -> Lexicon:
+    """The close tier, or the wide one that only a search draws on."""
+    return _load(WIDE_FILE if wide else LEXICON_FILE)
+
+
 @cache
-def lexicon() -> Lexicon:
-    content = files("robuststance.attack_data").joinpath(LEXICON_FILE).read_bytes()
+def _load(name: str) -> Lexicon:
+    content = files("robuststance.attack_data").joinpath(name).read_bytes()
     stored = json.loads(gzip.decompress(content))
     rules = [Rule(**{key: frozenset(rule[key]) for key in rule}) for rule in stored["rules"]]
     return Lexicon(

@@ -13,13 +13,13 @@ from random import Random
 from typing import ClassVar, Literal
 
 from robuststance.attacks.base import EditAttack
-from robuststance.attacks.lexicon import Swap, lexicon
+from robuststance.attacks.lexicon import BothTiers, Swap, lexicon
 from robuststance.attacks.spans import Passage, match_case
 from robuststance.attacks.synonym_context import fitting
 from robuststance.attacks.synonym_sentence import Sentence, read, word_classes
 from robuststance.checks import synonyms
 from robuststance.checks.noise import same_negators
-from robuststance.core import Check, Edit, Example, InputError, NotApplicable, Scope
+from robuststance.core import Check, Edit, Example, InputError, NotApplicable, Scope, Variant
 
 _COUNTED_TEXTS = 5000
 """Enough to rank frequent words; tagging a million rows twice would double the attack's cost."""
@@ -54,10 +54,11 @@ class Synonym(EditAttack):
     def checks(self) -> Sequence[Check]:
         return (
             same_negators,
-            partial(synonyms.same_sense, lexicon()),
+            partial(synonyms.same_sense, BothTiers()),
+            synonyms.distinct_words,
             synonyms.same_case,
             synonyms.article_agrees,
-            partial(synonyms.same_part_of_speech, word_classes),
+            _same_part_of_speech,
         )
 
     def prepare(self, examples: Sequence[Example], scope: Scope) -> None:
@@ -97,7 +98,17 @@ class Synonym(EditAttack):
         return sorted(edits, key=lambda edit: edit.start)
 
     def moves(self, text: Passage, rng: Random) -> Iterable[Sequence[Edit]]:
-        return [move for _, moves in _spots(text, None) for move in moves]
+        spots = _spots(text, None) + _spots(text, None, wide=True)
+        return [move for _, moves in spots for move in moves]
+
+
+def _same_part_of_speech(variant: Variant) -> str | None:
+    """The tagger needs the wide tier's dictionary to read that tier's rarer words."""
+    pairs = ((variant.old(edit).lower(), edit.new.lower()) for edit in variant.edits)
+    wide = not all(
+        old in synonyms.ARTICLES or lexicon().are_synonyms(old, new) for old, new in pairs
+    )
+    return synonyms.same_part_of_speech(partial(word_classes, wide=wide), variant)
 
 
 def _hash_order(row: tuple[str, str]) -> tuple[int, tuple[str, str]]:
@@ -105,10 +116,12 @@ def _hash_order(row: tuple[str, str]) -> tuple[int, tuple[str, str]]:
 
 
 @lru_cache(maxsize=4)  # A rejected variant is drawn again from the same text.
-def _spots(text: Passage, lemmas: frozenset[str] | None) -> list[tuple[str, list[Move]]]:
+def _spots(
+    text: Passage, lemmas: frozenset[str] | None, wide: bool = False
+) -> list[tuple[str, list[Move]]]:
     """Each replaceable word's lemma and moves; with `lemmas`, only for those."""
-    table = lexicon().swaps
-    topic = _stems(text.target or "")
+    table = lexicon(wide).swaps
+    topic = _stems(text.target or "", wide)
     open_words = []
     for word in text.words:
         lower = word.text.lower().removesuffix("'s").removesuffix("’s")
@@ -122,7 +135,7 @@ def _spots(text: Passage, lemmas: frozenset[str] | None) -> list[tuple[str, list
                 open_words.append((word.start, lower, swaps))
     if not open_words:
         return []
-    sentence = read(text.text, open_words[-1][0])
+    sentence = read(text.text, open_words[-1][0], wide)
     spots = []
     for start, lower, swaps in open_words:
         index = sentence.index_at.get(start)
@@ -138,9 +151,9 @@ def _spots(text: Passage, lemmas: frozenset[str] | None) -> list[tuple[str, list
 
 
 @lru_cache(maxsize=256)
-def _stems(target: str) -> frozenset[str]:
+def _stems(target: str, wide: bool) -> frozenset[str]:
     words = _LETTERS.findall(target.lower())
-    lemmas = [swap.lemma for word in words for swap in lexicon().swaps.get(word, ())]
+    lemmas = [swap.lemma for word in words for swap in lexicon(wide).swaps.get(word, ())]
     return frozenset(word[:_STEM_LETTERS] for word in words + lemmas)
 
 

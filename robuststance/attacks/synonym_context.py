@@ -16,6 +16,10 @@ _PARTICLES = frozenset(
 _GOVERNED = frozenset("to INFINITIVE for on that about at with against over from into upon".split())
 _AFTER_PASSIVE = frozenset("EDGE by in because and or but if when".split())
 _AFTER_PAST_TENSE = frozenset({"DT", "PRP", "PRP$", "INFINITIVE", "that"})
+_SURE_OBJECT = frozenset({"DT", "PRP", "PRP$"})
+_BEFORE_GERUND = frozenset("NOUN by from without is are was were be been".split())
+_AFTER_ANY_NOUN = frozenset({"that", "with", "about"})
+_AFTER_DEGREE = {"too": frozenset({"INFINITIVE", "for"}), "so": frozenset({"that"})}
 _QUOTES = frozenset("\"'“”‘’`«»")
 _MENTIONS = frozenset("word words term terms called named".split())
 _JOINERS = frozenset("-/\\'’*=+|~")
@@ -27,16 +31,17 @@ def fitting(sentence: Sentence, index: int, swaps: Sequence[Swap]) -> list[Swap]
     if not swaps or _is_name(sentence, index) or _is_bound(sentence, index):
         return []
     word, around = sentence.word(index), sentence.neighbours(index)
+    suits = _suits_wide_tier if sentence.wide else _suits_grammar
     swaps = [
         swap
         for swap in swaps
         # A word that is repeated, or stands near its synonym, is being stressed or compared.
         if around.near.isdisjoint((word, swap.new))
         and _obeys(swap.rule, around)
-        and _suits_grammar(sentence, index, swap, around)
+        and suits(sentence, index, swap, around)
     ]
     phrases = _phrases(sentence, index) if swaps else set()
-    expressions = lexicon().expressions
+    expressions = lexicon(sentence.wide).expressions
     return [
         swap
         for swap in swaps
@@ -109,6 +114,27 @@ def _suits_grammar(sentence: Sentence, index: int, swap: Swap, around: Neighbour
     if sentence.tag(index).startswith("VB") and not following.isdisjoint({"DT", "PRP$", "by"}):
         return False  # a verb after all: "damaging the roof"
     return reviewed or "of" not in following
+
+
+def _suits_wide_tier(sentence: Sentence, index: int, swap: Swap, around: Neighbours) -> bool:
+    """Stricter on participles, which the wide tier has many of, and looser on what may follow."""
+    previous, following, near = around
+    participle = sentence.word(index).endswith(("ing", "ed"))
+    has_object = not following.isdisjoint(_SURE_OBJECT)
+    if swap.word_class == "verb" and participle and not has_object and "OBJECT" in following:
+        return False  # perhaps an adjective: "and compelling drama"
+    if swap.word_class == "noun":
+        following = following - _AFTER_ANY_NOUN
+    if swap.word_class == "adjective":
+        acts = "OBJECT" in following and not previous.isdisjoint(_BEFORE_GERUND)
+        if participle and (has_object or acts or not following.isdisjoint({"by", *_PARTICLES})):
+            return False  # a verb, whatever its tag: "by compelling people"
+        if "EDGE" in following and not previous.isdisjoint(("of", "the", "for", "against")):
+            return False  # used as a noun: "the root of evil"
+        # The degree word governs these, not the adjective: "too dull to watch".
+        following = following - _AFTER_DEGREE.get(sentence.word(index - 1), frozenset())
+        previous = previous - {"NOUN"}  # An adjective heads no compound: "makes life dull".
+    return _suits_grammar(sentence, index, swap, Neighbours(previous, following, near))
 
 
 def _suits_verb(sentence: Sentence, index: int, around: Neighbours, reviewed: bool) -> bool:

@@ -48,8 +48,10 @@ class Neighbours(NamedTuple):
 class Sentence:
     """The tagged tokens of a text up to `end`. Get one from `read`."""
 
-    def __init__(self, text: str, end: int) -> None:
+    def __init__(self, text: str, end: int, wide: bool) -> None:
         self.text = text
+        self.wide = wide
+        """Whether the wide tier of the lexicon corrects the tags and supplies the swaps."""
         found = list(TOKEN.finditer(text, 0, end))
         self.spans: list[tuple[int, int]] = [token.span() for token in found]
         self.tokens: list[str] = [token[0] for token in found]
@@ -99,7 +101,7 @@ class Sentence:
 
     def _correct_tags(self) -> None:
         """The tagger takes rare words, commands and many verbs after a noun for nouns."""
-        known = lexicon()
+        known = lexicon(self.wide)
         for index, word in enumerate(self.lower):
             if word in known.only_class:
                 if known.only_class[word] not in self.classes(index):
@@ -162,14 +164,14 @@ class Sentence:
 _cached_sentence = lru_cache(maxsize=8)(Sentence)
 
 
-def read(text: str, position: int) -> Sentence:
+def read(text: str, position: int, wide: bool = False) -> Sentence:
     """Tags `text` to a little beyond `position`, and no further."""
     doublings = (min(position + _LOOKAHEAD, len(text)) // _LEAST_READ).bit_length()
-    return _cached_sentence(text, _LEAST_READ << doublings)
+    return _cached_sentence(text, _LEAST_READ << doublings, wide)
 
 
-def word_classes(text: str, start: int) -> frozenset[str]:
+def word_classes(text: str, start: int, wide: bool = False) -> frozenset[str]:
     """The parts of speech that the token at `start` may have there."""
-    sentence = read(text, start)
+    sentence = read(text, start, wide)
     index = sentence.index_at.get(start)
     return frozenset() if index is None else sentence.classes(index)

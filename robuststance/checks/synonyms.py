@@ -52,6 +52,12 @@ def same_part_of_speech(word_classes: WordClasses, variant: Variant) -> str | No
     return None
 
 
+def distinct_words(variant: Variant) -> str | None:
+    """Two moves that each fit may not fit together: "tedious and tedious"."""
+    new_words = [(edit.side, edit.new.lower()) for edit, _ in _replacements(variant)]
+    return "two words became the same word" if len(set(new_words)) < len(new_words) else None
+
+
 def same_case(variant: Variant) -> str | None:
     for edit, _ in _replacements(variant):
         old = variant.old(edit)

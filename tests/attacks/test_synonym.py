@@ -21,7 +21,7 @@ REVIEWS = ROOT / "examples" / "reviews.csv"
 
 
 def variants(text, target=None, scope=SCOPE):
-    """Every valid variant with one word replaced."""
+    """Every valid variant with one word replaced, from both tiers."""
     attack, example = Synonym(), Example(0, text, "x", target)
     found = (Variant.of(example, move) for move in attack.candidates(example, scope, Random(0)))
     return {variant.text for variant in found if not first_objection(attack, variant)}
@@ -93,7 +93,7 @@ def test_words_that_name_the_target_stay():
 
 def test_the_window_and_protected_words_are_spared():
     text = "We saw it, and it was a movie."
-    assert variants(text) == {"We saw it, and it was a film."}
+    assert "We saw it, and it was a film." in variants(text)
     assert variants(text, scope=Scope(window=5)) == set()
     assert variants(text, scope=Scope(protect=("movie",))) == set()
 
@@ -156,6 +156,48 @@ def test_a_search_may_use_the_whole_lexicon():
     assert attack.candidates(example, SCOPE, Random(0)) == [(Edit(4, 10, "physician"),)]
 
 
+@pytest.mark.parametrize(
+    ("text", "variant"),
+    [
+        ("the plot is banal .", "the plot is hackneyed ."),
+        ("It was a clumsy speech.", "It was an ungainly speech."),
+        ("They squandered the money.", "They misspent the money."),
+        ("It is too tedious to read.", "It is too tiresome to read."),
+        ("a parable about a king", "a fable about a king"),
+    ],
+)
+def test_only_a_search_uses_the_wide_tier(text, variant):
+    assert variant in variants(text)
+    rows = [{"text": text, "label": "x"}]
+    drawn = (perturb(rows, ["synonym:vocabulary=all,words=1"], seed=seed) for seed in range(20))
+    assert variant not in {row["variant"] for (row,) in drawn}
+
+
+@pytest.mark.parametrize(
+    ("text", "word"),
+    [
+        ("He was boring a hole.", "boring"),  # a verb
+        ("They won by boring holes.", "boring"),
+        ("It is the root of evil.", "evil"),  # a noun
+        ("It is a vicious circle.", "vicious"),  # a fixed expression
+        ("We read Bleak House.", "Bleak"),  # a name
+    ],
+)
+def test_the_wide_tier_spares_other_uses_of_a_word(text, word):
+    assert all(word in variant for variant in variants(text))
+
+
+def test_a_word_with_other_senses_is_only_put_in():
+    assert lexicon(wide=True).are_synonyms("prosaic", "pedestrian")
+    assert "pedestrian" not in lexicon(wide=True).swaps
+
+
+def test_two_words_never_become_the_same_word():
+    edits = [Edit(6, 10, "tedious"), Edit(15, 21, "tedious")]
+    variant = Variant.of(Example(0, "It is dull and boring.", "x"), edits)
+    assert "same word" in first_objection(Synonym(), variant)
+
+
 def test_an_empty_vocabulary_is_refused():
     with pytest.raises(InputError, match="vocabulary"):
         Synonym(vocabulary=0)
@@ -179,22 +221,22 @@ def test_variants_depend_on_neither_row_order_nor_hash_seed():
     assert len(first) > 1000
 
 
-def test_the_lexicon_holds_no_negator_antonym_or_obscenity():
+@pytest.mark.parametrize("wide", [False, True])
+def test_the_lexicon_holds_no_negator_antonym_or_obscenity(wide):
     offensive = set("ass bastard bitch cock crap damn dick fag piss prick queer retarded".split())
     offensive |= set("shit slut sob whore".split())
-    for old, swaps in lexicon().swaps.items():
+    for old, swaps in lexicon(wide).swaps.items():
         for swap in swaps:
             assert swap.new != old
             assert swap.new_lemma not in offensive
             assert not is_negator(old) and not is_negator(swap.new)
-            assert not lexicon().are_antonyms(swap.lemma, swap.new_lemma)
+            assert not lexicon(wide).are_antonyms(swap.lemma, swap.new_lemma)
 
 
 def test_the_lexicon_and_tagger_are_small_and_credited():
     folder = files("robuststance.attack_data")
-    assert (
-        sum(len((folder / f"{name}.json.gz").read_bytes()) for name in ("lexicon", "tagger")) < 6e6
-    )
+    names = ("lexicon", "lexicon.wide", "tagger")
+    assert sum(len((folder / f"{name}.json.gz").read_bytes()) for name in names) < 6e6
     assert "Copyright 2006 by Princeton University" in (folder / "lexicon.NOTICE").read_text()
     assert "American National Corpus" in (folder / "tagger.NOTICE").read_text()
 
