@@ -119,7 +119,8 @@ class Planner:
         declared = declaration(thing, "attack")
         keys = attack_keys(thing)
         settings = read_settings(part.name, keys, part.settings)
-        if self.training and "bank" in keys and _is_built_in(thing):
+        has_bank = "bank" in keys and _is_built_in(thing)
+        if self.training and has_bank and settings.get("bank") != "paper":
             settings["bank"] = "training"
         attack = _instance(part.name, thing, declared, settings)
         checks = [*declared.checks, *part.checks]

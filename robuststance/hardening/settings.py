@@ -19,6 +19,7 @@ TRAINING_ATTACKS = (
     "synonym:vocabulary=all",
     "tautology",
     "tautology+spelling",
+    "tautology:bank=paper+spelling",
     "paraphrase",
     "paraphrase+spelling",
     "citation",

@@ -59,6 +59,7 @@ def test_training_keeps_to_the_seen_templates():
     plans = plan_attacks(None, ["tautology", "citation:bank=unseen", "search"], training=True)
     attacks = [plans[0].attack, plans[1].attack, *plans[2].attack.sources]
     assert [attack.bank for attack in attacks if hasattr(attack, "bank")] == ["training"] * 5
+    assert plan_attacks(None, ["tautology:bank=paper"], training=True)[0].attack.bank == "paper"
 
 
 @pytest.mark.parametrize(
