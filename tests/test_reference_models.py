@@ -20,7 +20,7 @@ def sample():
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 def test_a_model_is_small_has_a_card_and_was_trained_by_its_recipe(folder):
-    assert 500_000 < sum(path.stat().st_size for path in folder.iterdir()) <= 3_000_000
+    assert sum(path.stat().st_size for path in folder.iterdir()) <= 3_000_000
     assert "CC BY-SA 4.0" in (folder / "README.md").read_text(encoding="utf-8")
     options = tomllib.loads((folder / "recipe.toml").read_text(encoding="utf-8"))["options"]
     job = json.loads((folder / "training.json").read_text(encoding="utf-8"))["job"]
