@@ -28,7 +28,9 @@ SUBJECTS = {
     "stance": ("stance/perspectrum/test.csv", {"0": "against", "1": "favor"}),
 }
 # DeepWordBug allows an edit distance of 30, which is 15 swaps.
-RELAXED_BUDGET = "queries=100,words=15"
+RELAXED_WORDS = 15
+# The default, and the budget that matched DeepWordBug's mean queries on the tuning rows.
+RELAXED_QUERIES = (100, 80)
 
 Result = dict[str, Any]
 
@@ -137,8 +139,10 @@ def main() -> None:
         if "typos" in parts:
             if options.textattack:
                 theirs("DeepWordBug")
-            spec = f"search:{RELAXED_BUDGET},using={Path(__file__).resolve()}:AnyTypo"
-            show("search-any-typo", ours(model, rows, spec), options.out)
+            source = f"{Path(__file__).resolve()}:AnyTypo"
+            for queries in RELAXED_QUERIES:
+                spec = f"search:queries={queries},words={RELAXED_WORDS},using={source}"
+                show(f"search-any-typo-{queries}", ours(model, rows, spec), options.out)
         if "synonyms" in parts:
             if options.textattack:
                 theirs("PWWS")

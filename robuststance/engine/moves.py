@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, islice, zip_longest
 from operator import itemgetter
+from os.path import commonprefix
 from random import Random
 
 from robuststance.core import Attack, Edit, Example, Scope, Side, Variant
@@ -101,8 +102,15 @@ class MoveSpace:
         self._rng.shuffle(by_source)
         for moves in by_source:
             self._rng.shuffle(moves)
+            moves.sort(key=self._letters_kept)
         for turn in zip_longest(*by_source):
             yield from (move for move in turn if move and self.variant((move,)))
+
+    def _letters_kept(self, move: Move) -> int:
+        """At the word's start. A subword model still knows a word by its first piece."""
+        edit = move.edits[-1]
+        old = self.example.side(edit.side)[edit.start : edit.end]
+        return 0 if move.site[1] == FRAME else len(commonprefix([old, edit.new]))
 
     def _move(self, edits: tuple[Edit, ...], source: int) -> Move:
         side = edits[-1].side

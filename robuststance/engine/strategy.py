@@ -29,9 +29,9 @@ Asking = Generator[Question, Answer, T]
 
 # Up to this many moves, every smaller combination is tried; above it, each is dropped in turn.
 _EXHAUSTIVE = 4
-_TRIES_AT_A_SITE = 3
 _PROBING_SHARE = 0.4
-# A probe that takes this share off the right label's lead stays in place under the next ones.
+# A probe that takes this share off the right label's lead stays in place under the next ones,
+# or the next move at its site does, if that takes more.
 _KEPT_HARM = 0.2
 _IDLE_PROPOSALS = 200
 
@@ -122,11 +122,13 @@ class Hunt:
                 harm[site] = self._margin(base) - self._margin((*base, move))
                 if harm[site] > _KEPT_HARM * self._margin(base):
                     best = min(best, (*base, move), key=self._margin)
+                    if rival := self.space.next_move(site):
+                        yield (*base, rival)
+                        best = min(best, (*base, rival), key=self._margin)
         ranked = sorted(probes, key=lambda site: -harm[site])
         for site in ranked:
             base = tuple(move for move in best if move.site != site)
-            others = (self.space.next_move(site) for _ in range(_TRIES_AT_A_SITE - 1))
-            for move in filter(None, [probes[site], *others]):
+            for move in filter(None, [probes[site], self.space.next_move(site)]):
                 yield (*base, move)
                 best = min(best, (*base, move), key=self._margin)
         yield from self._vary(best, ranked + [s for s in self.space.sites if s not in probes])

@@ -71,6 +71,14 @@ def test_every_result_passes_the_checks():
     assert search(keyword_odds, THREE_PRAISES, checks=[spare])["search"]["outcome"] == "held"
 
 
+def test_the_typo_nearest_the_start_of_a_word_is_tried_first():
+    def first_piece(texts):
+        return ["positive" if text.startswith("wo") else "negative" for text in texts]
+
+    row = search(first_piece, "wonderfully", "search:using=swap,queries=3")
+    assert row["variant"] == "wnoderfully"
+
+
 def test_a_template_counts_as_one_word():
     def length(texts):
         return ["positive" if len(text) < 25 else "negative" for text in texts]
