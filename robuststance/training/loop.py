@@ -25,6 +25,8 @@ from robuststance.training.shortcuts import packed_linears
 log = logging.getLogger("robuststance")
 
 CHECKPOINT_SECONDS = 120.0
+# Past this many weights, writing a checkpoint can take as long as a small data set's epoch.
+_WEIGHTS_SAVED_EVERY_EPOCH = 10_000_000
 _WARM_UP_SHARE = 0.06
 
 
@@ -114,6 +116,8 @@ class Trainer:
             stage.objective.load_state_dict(saved["objective"], strict=False)
             optimizer.load_state_dict(saved["optimizer"])
             done = saved["step"]
+        learning = sum(w.numel() for w in stage.objective.parameters() if w.requires_grad)
+        small = learning <= _WEIGHTS_SAVED_EVERY_EPOCH
         saved_at = time.monotonic()
         for epoch in range(stage.epochs):
             batches = stage.batches(Random(f"{self._seed} {stage.name} {epoch}"))
@@ -130,7 +134,8 @@ class Trainer:
                 done += 1
                 if step == steps - 1:
                     self._end_epoch(stage, epoch)
-                if step == steps - 1 or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+                overdue = time.monotonic() - saved_at > CHECKPOINT_SECONDS
+                if overdue or (small and step == steps - 1):
                     self._save(stage, optimizer, done)
                     saved_at = time.monotonic()
                 if self.progress:
