@@ -110,6 +110,8 @@ def _read(path: Path, includers: tuple[Path, ...]) -> Suite:
 
 def _check_suite(table: Mapping[str, Any]) -> None:
     version = table.get("format", FORMAT)
+    if not isinstance(version, int | float) or version < FORMAT:
+        raise InputError(f"{version!r} is no format number. Write format = {FORMAT}, unquoted.")
     if version != FORMAT:
         raise InputError(
             f"It has format {version!r}, and this version reads format {FORMAT}. "

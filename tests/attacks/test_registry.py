@@ -175,6 +175,7 @@ def test_a_suite_file(suite_file):
         ("attacks = [", "cannot be read as a TOML"),
         ("", "has no attacks"),
         ("format = 2\nnew_key = 1", "Upgrade robuststance"),
+        ('format = "1"', "Write format = 1, unquoted"),
         ('attack = ["swap"]', "Did you mean 'attacks'"),
         ('attacks = "swap"', "must be a list"),
         ("attacks = [1]", "a specification or a table"),
