@@ -111,7 +111,7 @@ class Hardening(nn.Module):  # type: ignore[misc]
         classes, settings = batch.classes[rows].to(logits.device), self._settings
         loss = cross_entropy(logits, classes)
         if settings.consistency:
-            loss = loss + settings.consistency * consistency_loss(logits, families)
+            loss = loss + settings.consistency * consistency_loss(logits, classes, families)
         if settings.contrastive:
             contrast = contrastive_loss(embeddings, classes, families, settings.margin)
             loss = loss + settings.contrastive * contrast
@@ -133,16 +133,21 @@ class Hardening(nn.Module):  # type: ignore[misc]
         return torch.cat(logits), torch.cat(embeddings)
 
 
-def consistency_loss(logits: Tensor, families: Sequence[Places]) -> Tensor:
-    """The mean KL divergence from an anchor's prediction to its positive's.
+def consistency_loss(logits: Tensor, classes: Tensor, families: Sequence[Places]) -> Tensor:
+    """The mean KL divergence from an anchor's prediction to its variant's.
 
-    Only the positive is moved: else the anchor would grow as unsure as its worst variant.
+    For a negative, the anchor's class and the opposite one change places; without that, the term
+    would pay a model for ignoring every frame, a rejection too. Only the variant is moved: else the
+    anchor would grow as unsure as its worst variant.
     """
-    anchors = [family.anchor for family in families for _ in family.positives]
-    positives = [place for family in families for place in family.positives]
+    anchors = [family.anchor for family in families for _ in family.members[1:]]
+    variants = [place for family in families for place in family.members[1:]]
     logs = logits.log_softmax(1)
-    total = kl_div(logs[positives], logs[anchors].detach(), reduction="sum", log_target=True)
-    return total / max(len(positives), 1)
+    columns = torch.arange(logs.shape[1], device=logs.device)
+    own, other = classes[anchors, None], classes[variants, None]
+    exchanged = torch.where(columns == own, other, torch.where(columns == other, own, columns))
+    wanted = logs[anchors].detach().gather(1, exchanged)
+    return kl_div(logs[variants], wanted, reduction="sum", log_target=True) / max(len(variants), 1)
 
 
 def contrastive_loss(

@@ -24,10 +24,18 @@ from robuststance.training.network import Network
 
 def test_consistency_is_the_divergence_and_moves_only_the_positive():
     logits = torch.tensor([[0.9, 0.1], [0.5, 0.5], [0.1, 0.9]]).log().requires_grad_()
-    loss = consistency_loss(logits, [Places(0, [1], [2])])
+    loss = consistency_loss(logits, torch.tensor([0, 0, 1]), [Places(0, [1], [])])
     assert loss.item() == pytest.approx(0.9 * math.log(1.8) + 0.1 * math.log(0.2), abs=1e-6)
     loss.backward()
     assert logits.grad.any(1).tolist() == [False, True, False]
+
+
+def test_a_negative_is_held_to_its_anchor_with_the_opposite_classes_exchanged():
+    classes, family = torch.tensor([0, 2]), [Places(0, [], [1])]
+    mirrored = torch.tensor([[0.7, 0.2, 0.1], [0.1, 0.2, 0.7]]).log()
+    unmoved = torch.tensor([[0.7, 0.2, 0.1], [0.7, 0.2, 0.1]]).log()
+    assert consistency_loss(mirrored, classes, family).item() == pytest.approx(0, abs=1e-6)
+    assert consistency_loss(unmoved, classes, family).item() == pytest.approx(0.6 * math.log(7))
 
 
 def test_the_flipped_variant_is_the_negative_or_else_the_nearest_other_class():
@@ -40,7 +48,7 @@ def test_the_flipped_variant_is_the_negative_or_else_the_nearest_other_class():
 
 def test_rows_without_variants_add_nothing():
     points, alone = torch.eye(2), [Places(0, [], []), Places(1, [], [])]
-    assert consistency_loss(points, alone) == 0
+    assert consistency_loss(points, torch.tensor([0, 1]), alone) == 0
     assert contrastive_loss(points, torch.tensor([0, 1]), alone, 0.5) == 0
 
 
