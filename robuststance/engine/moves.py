@@ -6,9 +6,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, islice, zip_longest
-from operator import itemgetter
-from os.path import commonprefix
+from itertools import combinations, islice, takewhile, zip_longest
+from operator import eq, itemgetter
 from random import Random
 
 from robuststance.core import Attack, Edit, Example, Scope, Side, Variant
@@ -110,7 +109,7 @@ class MoveSpace:
         """At the word's start. A subword model still knows a word by its first piece."""
         edit = move.edits[-1]
         old = self.example.side(edit.side)[edit.start : edit.end]
-        return 0 if move.site[1] == FRAME else len(commonprefix([old, edit.new]))
+        return 0 if move.site[1] == FRAME else sum(takewhile(bool, map(eq, old, edit.new)))
 
     def _move(self, edits: tuple[Edit, ...], source: int) -> Move:
         side = edits[-1].side
