@@ -54,6 +54,8 @@ def comparison_latex(first: Comparison, *others: Comparison) -> str:
     lines = [
         r"\begin{table*}",
         r"\centering",
+        # At the normal size five models run into the margin.
+        r"\footnotesize\setlength{\tabcolsep}{4pt}",
         rf"\begin{{tabular}}{{l{'c' * len(models)}}}",
         r"\hline",
         _line(["Dataset", *map(_text, models)]),
