@@ -8,12 +8,15 @@ setup: $(READY)
 
 $(READY): setup.cfg constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[dask,endpoint,dev]'
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[dask,onnx,sklearn,dev]'
 	touch $@
 
+# A plain and a hardened model on the same variants.
 demo: $(READY)
 	$(BIN)/robuststance attack stance-baseline examples/stance.csv \
-		--out runs/demo --html runs/demo/report.html
+		--out runs/demo/plain --html runs/demo/report.html
+	$(BIN)/robuststance attack stance-general examples/stance.csv --out runs/demo/hardened
+	$(BIN)/robuststance compare runs/demo/plain runs/demo/hardened --html runs/demo/comparison.html
 
 test: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile

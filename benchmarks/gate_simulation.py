@@ -1,100 +1,92 @@
-"""How often the baseline gate raises a false alarm, and how small a regression it finds.
+"""How often the baseline gate raises a false alarm, and which regressions it finds.
 
-    python benchmarks/gate_simulation.py [TRIALS]
+    python benchmarks/gate_simulation.py [TRIALS] [alarms|losses|stated|small]...
 
 Two simulated models answer the same rows and variants, and the gate's own test compares them.
 """
 
 import sys
-from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
+from simulated import Design, broken_further, simulate_model
 
-from robuststance.results.audit import wilson
-from robuststance.results.clusters import Clusters
-from robuststance.results.outcomes import ABSENT, EXAMPLE, LINE, Outcomes
-from robuststance.results.regression import Margin, changes
+from robuststance.results.gate.regression import Margin, changes
+from robuststance.results.stats.intervals import wilson
+from robuststance.results.stats.metrics import Scorer
+from robuststance.results.stats.tally import total
 
-ERROR_RATE = 0.2
-FLIP_RATE = 0.1
-ATTACKS = {
-    name: {"kind": "keep", "scores_rejected": False, "in_partial": True, "search": None}
-    for name in ("first", "second", "third")
-}
-
-
-@dataclass(frozen=True)
-class Design:
-    """Cluster k's size goes with k ** -skew. `alike` is the latent correlation in a cluster."""
-
-    rows: int
-    clusters: int
-    skew: float = 0.0
-    alike: float = 0.3
-    baseline_alike: float | None = None
-
-    def cluster_of_row(self):
-        weights = np.arange(1.0, self.clusters + 1) ** -self.skew
-        ends = np.cumsum(1 + (self.rows - self.clusters) * weights / weights.sum())
-        return np.searchsorted(ends, np.arange(self.rows) + 0.5)
-
-
-NULL_DESIGNS = {
-    "500 independent rows": Design(500, 500),
+LOSS = 15
+FLIP_RATE, DROP = (("attacks", "attack0", figure) for figure in ("flip_rate", "drop"))
+RARE_CLASS = Design(500, shares=(0.01, 0.99), error_rate=0.002, flip_rate=0.002)
+SHAPES = {
+    "50 independent rows": Design(50),
+    "500 independent rows": Design(500),
     "2,773 rows of 227 targets, uneven": Design(2773, 227, skew=0.5),
     "1,300 rows that repeat 381 texts": Design(1300, 381, skew=0.7, alike=1),
     "1,000 rows of 30 targets, the largest a quarter": Design(1000, 30, skew=1),
+    "1,000 rows of 30 targets, two of 115 rows": Design(1000, 30, largest=(115, 115)),
     "300 rows of 10 clusters, the largest a third": Design(300, 10, skew=1, alike=0.6),
+    "500 rows, 5 of them of a rare class": RARE_CLASS,
     "30 targets; the baseline fails in bursts": Design(1000, 30, 0.5, 0, baseline_alike=0.3),
     "227 targets; the baseline fails in bursts": Design(2773, 227, 0.5, 0, baseline_alike=0.3),
     "30 targets; the new model fails in bursts": Design(1000, 30, 0.5, 0.3, baseline_alike=0),
 }
-POWER_DESIGNS = [
-    (Design(200, 200), 0.3),
-    (Design(200, 30, skew=0.5), 0.6),
-    (Design(1000, 1000), 0.12),
+SIZES = [
+    (Design(200), 0.3),
+    (Design(200, 30, skew=0.5), 0.5),
+    (Design(1000), 0.12),
     (Design(1000, 83, skew=0.5), 0.25),
-    (Design(5000, 5000), 0.06),
+    (Design(5000), 0.06),
     (Design(5000, 417, skew=0.5), 0.12),
 ]
 
 
-def simulate_model(rng, cluster, gold, alike, flip_rates):
-    """Each model has weak clusters of its own, where it errs and flips under every attack."""
-    weakness = rng.standard_normal(cluster.max() + 1)[cluster]
-
-    def happens(rate, in_cluster):
-        latent = alike**0.5 * in_cluster + (1 - alike) ** 0.5 * rng.standard_normal(len(cluster))
-        return latent < NormalDist().inv_cdf(rate)
-
-    examples = np.zeros(len(gold), EXAMPLE)
-    examples["gold"], examples["repeat"] = gold, ABSENT
-    examples["clean"] = gold ^ happens(ERROR_RATE, rng.standard_normal(cluster.max() + 1)[cluster])
-    lines = {name: np.zeros(len(gold), LINE) for name in ATTACKS}
-    for attack, rate in zip(lines.values(), flip_rates, strict=True):
-        attack["example"], attack["expected"] = np.arange(len(gold)), gold
-        attack["prediction"] = examples["clean"] ^ happens(rate, weakness)
-    clusters = Clusters("target", cluster.astype(np.uint64))
-    return Outcomes(["con", "pro"], 2, examples, lines, ATTACKS, clusters, None, {})
-
-
 def simulate_pair(rng, design, rise=0.0):
     """The new model and its baseline. The new one's first attack flips `rise` more of the rows."""
-    cluster, gold = design.cluster_of_row(), rng.integers(2, size=design.rows)
-    baseline_alike = design.alike if design.baseline_alike is None else design.baseline_alike
+    gold = rng.permutation(np.arange(design.rows) >= design.shares[0] * design.rows).astype(int)
+    rates = [design.flip_rate] * 3
     return (
-        simulate_model(rng, cluster, gold, design.alike, [FLIP_RATE + rise, FLIP_RATE, FLIP_RATE]),
-        simulate_model(rng, cluster, gold, baseline_alike, [FLIP_RATE] * 3),
+        simulate_model(rng, design, gold, [rates[0] + rise, *rates[1:]]),
+        simulate_model(rng, design, gold, rates, design.baseline_alike),
     )
 
 
 def gate_fails(new, old):
-    return any(change.is_regression(Margin()) for change in changes(new, old))
+    return any(change.ground(Margin()) for change in changes(new, old, Margin()))
 
 
-def false_alarms(rng, design, trials):
-    return sum(gate_fails(*simulate_pair(rng, design)) for _ in range(trials))
+def figure(outcomes, path):
+    value = Scorer.of(outcomes).values(total(outcomes).items())[path][0]
+    return 100 * value if path == FLIP_RATE else max(value, 0)
+
+
+def worsened(new, old, order, points, path=FLIP_RATE):
+    """`new`, with rows broken in this order until the figure is `points` worse than `old`'s."""
+    wanted, low, high = figure(old, path) + points - 1e-9, 0, len(order)
+    while low < high:
+        middle = (low + high) // 2
+        enough = figure(broken_further(new, order[:middle]), path) >= wanted
+        low, high = (low, middle) if enough else (middle + 1, high)
+    return broken_further(new, order[:low])
+
+
+def loss_is_caught(rng, design, *, related, spread):
+    """Unless it is spread, the loss lies in the largest clusters, or in the rare class."""
+    new, old = simulate_pair(rng, design)
+    order, path = np.arange(design.rows), FLIP_RATE
+    if spread:
+        order = rng.permutation(order)
+    elif design is RARE_CLASS:
+        order, path = old.examples["gold"].argsort(kind="stable"), DROP
+    return gate_fails(worsened(old if related else new, old, order, LOSS, path), old)
+
+
+def stated_is_caught(rng, design):
+    """What a pass says that it could have found, and whether a loss of that size then fails."""
+    new, old = simulate_pair(rng, design)
+    (change,) = (each for each in changes(new, old, Margin()) if each.path == FLIP_RATE)
+    stated = change.smallest_found(Margin())
+    return stated, gate_fails(worsened(new, old, rng.permutation(design.rows), stated), old)
 
 
 def rise_found(rng, design, largest, trials, power=0.8):
@@ -108,22 +100,56 @@ def rise_found(rng, design, largest, trials, power=0.8):
     return (np.log(power / (1 - power)) - fit[0]) / fit[1]
 
 
-def main(trials):
-    rng = np.random.default_rng(1)
-    print(f"| Equal models, {trials:,} trials each | False alarms | 95 % interval |\n|---|---|---|")
-    worst = 0.0
-    for name, design in NULL_DESIGNS.items():
-        alarms = false_alarms(rng, design, trials)
-        low, high = wilson(alarms, trials)
-        worst = max(worst, alarms / trials)
-        print(f"| {name} | {alarms / trials:.1%} | {low:.1%} to {high:.1%} |", flush=True)
-    print("\n| Rows | Clusters | Rise in one attack's flip rate found 80 % of the time |")
-    print("|---|---|---|")
-    for design, largest in POWER_DESIGNS:
+def alarms(rng, trials):
+    yield f"Equal models, {trials:,} trials each", "False alarms", "95 % interval"
+    for name, design in SHAPES.items():
+        count = sum(gate_fails(*simulate_pair(rng, design)) for _ in range(trials))
+        low, high = wilson(count, trials)
+        yield name, f"{count / trials:.1%}", f"{low:.1%} to {high:.1%}", count <= 0.05 * trials
+
+
+def losses(rng, trials):
+    trials //= 8
+    yield f"A loss of {LOSS} points, {trials} trials each", "Same model", "Other model", "Spread"
+    for name, design in SHAPES.items():
+        if design.rows >= 500:
+            caught = [
+                np.mean([loss_is_caught(rng, design, related=a, spread=b) for _ in range(trials)])
+                for a, b in ((True, False), (False, False), (False, True))
+            ]
+            yield name, *(f"{share:.0%}" for share in caught), bool(min(caught) >= 0.95)
+
+
+def stated(rng, trials):
+    yield "Shape", "Smallest regression stated (median)", "A loss of that size fails"
+    for name, design in SHAPES.items():
+        sizes, caught = zip(
+            *(stated_is_caught(rng, design) for _ in range(trials // 8)), strict=True
+        )
+        yield name, f"{np.median(sizes):.1f} points", f"{np.mean(caught):.0%}"
+
+
+def small(rng, trials):
+    yield "Rows", "Clusters", "Rise in one attack's flip rate found 80 % of the time"
+    for design, largest in SIZES:
         rise = rise_found(rng, design, largest, trials // 2)
-        print(f"| {design.rows:,} | {design.clusters:,} | {100 * rise:.1f} points |", flush=True)
-    return worst <= 0.05
+        yield f"{design.rows:,}", f"{design.clusters or design.rows:,}", f"{100 * rise:.1f} points"
+
+
+def main(arguments):
+    trials = int(arguments.pop(0)) if arguments and arguments[0].isdecimal() else 400
+    holds = True
+    for table in alarms, losses, stated, small:
+        if arguments and table.__name__ not in arguments:
+            continue
+        lines = table(np.random.default_rng(1), trials)
+        heading = next(lines)
+        print(f"\n| {' | '.join(heading)} |\n{'|---' * len(heading)}|")
+        for line in lines:
+            print(f"| {' | '.join(line[: len(heading)])} |", flush=True)
+            holds &= all(line[len(heading) :])
+    return holds
 
 
 if __name__ == "__main__":
-    sys.exit(0 if main(int(sys.argv[1]) if len(sys.argv) > 1 else 400) else 1)
+    sys.exit(0 if main(sys.argv[1:]) else 1)

@@ -16,7 +16,7 @@ from measuring import SST2_MODEL
 from transformers import pipeline
 
 from robuststance.classifiers import ModelOptions, load_classifier
-from robuststance.classifiers.deciding import has_fast_bf16
+from robuststance.classifiers.huggingface.runtime.precision import has_fast_bf16
 from robuststance.data import read_dataset
 
 ROWS_A_TURN = 300

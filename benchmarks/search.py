@@ -1,4 +1,7 @@
-"""The worst-case search beside TextAttack's DeepWordBug and PWWS, on one thread each."""
+"""The worst-case search beside TextAttack's DeepWordBug and PWWS, on one thread each.
+
+`labels` hides the model's scores. Run it with an earlier release's Python to compare the two.
+"""
 
 from __future__ import annotations
 
@@ -32,6 +35,8 @@ RELAXED_WORDS = 15
 # The default, and the budget that matched DeepWordBug's mean queries on the tuning rows.
 RELAXED_QUERIES = (100, 80)
 
+PARTS = ("default", "labels", "typos", "synonyms")
+
 Result = dict[str, Any]
 
 
@@ -62,10 +67,7 @@ class AnyTypo(robuststance.WordAttack):
         return found
 
 
-def ours(model: str, rows: list[Result], spec: str) -> Result:
-    classifier = robuststance.load_model(model, cache=False)
-    # Loading is left out of the time, as it is for TextAttack.
-    robuststance.evaluate(classifier, rows[:1], [spec])
+def ours(classifier: Any, rows: list[Result], spec: str) -> Result:
     started = time.process_time()
     run = robuststance.evaluate(classifier, rows, [spec])
     seconds = time.process_time() - started
@@ -112,7 +114,9 @@ def main() -> None:
     parser.add_argument("--textattack", help="the Python of its environment")
     parser.add_argument("--subject", choices=SUBJECTS, default="sst2")
     parser.add_argument("--rows", default="0:200", help="START:STOP[:STEP]")
-    parser.add_argument("--only", choices=["default", "typos", "synonyms"], action="append")
+    parser.add_argument("--only", choices=PARTS, action="append")
+    parser.add_argument("--budgets", type=int, nargs="+", default=[20, 100], help="for `labels`")
+    parser.add_argument("--cache", action="store_true", help="faster again, but with no timing")
     parser.add_argument("--out", type=Path, help="keep the successes here, for blind judging")
     options = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = "1"
@@ -124,10 +128,16 @@ def main() -> None:
         | ({"target": row.target} if row.target else {})
         for row in read_dataset(options.data / file).examples[chosen]
     ]
-    model = SST2_MODEL if options.subject == "sst2" else "stance-baseline"
-    parts = options.only or ["default", "typos", "synonyms"]
+    name = SST2_MODEL if options.subject == "sst2" else "stance-baseline"
+    model = robuststance.load_model(name, cache=options.cache)
+    # Loading is left out of the time, as it is for TextAttack.
+    model(rows[0]["text"], target=rows[0].get("target"))
+    parts = options.only or PARTS
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "rows.json").write_text(json.dumps(rows), encoding="utf-8")
+
+        def labels_alone(texts: list[Any]) -> list[str]:
+            return [prediction.label for prediction in model(texts)]
 
         def theirs(recipe: str) -> None:
             plain = SST2_MODEL if options.subject == "sst2" else merged_stance_model(Path(folder))
@@ -136,6 +146,9 @@ def main() -> None:
 
         if "default" in parts:
             show("search", ours(model, rows, "search"), options.out)
+        for budget in options.budgets if "labels" in parts else ():
+            found = ours(labels_alone, rows, f"search:queries={budget}")
+            show(f"search-labels-{budget}", found, options.out)
         if "typos" in parts:
             if options.textattack:
                 theirs("DeepWordBug")

@@ -21,10 +21,10 @@ import torch
 
 from robuststance.data import read_dataset
 from robuststance.training.batches import length_batches, mixed_batches
-from robuststance.training.encoding import Encoded
+from robuststance.training.encoding import Tokenized
 from robuststance.training.inputs import Splits
+from robuststance.training.learner import Learner
 from robuststance.training.loop import Stage, Trainer, start_accelerator
-from robuststance.training.network import Network
 from robuststance.training.objectives import Classification, Contrastive, mask_tokens, mean_pool
 from robuststance.training.settings import StanceSettings
 from robuststance.training.triplets import mined_loss
@@ -34,13 +34,13 @@ STRATEGY, MARGIN = "hard", 0.5
 
 
 def stock_loss(
-    network: Network, model: Any, inputs: Encoded, classes: torch.Tensor, rows: list[int]
+    learner: Learner, model: Any, inputs: Tokenized, classes: torch.Tensor, rows: list[int]
 ) -> torch.Tensor:
     batch = inputs.batch(rows, model.device)
-    if model is network.model:
+    if model is learner.model:
         return model(**batch, labels=classes[rows]).loss
     original = batch["input_ids"]
-    batch["input_ids"], chosen = mask_tokens(original, network.tokenizer)
+    batch["input_ids"], chosen = mask_tokens(original, learner.tokenizer)
     output = model(**batch, labels=original.masked_fill(~chosen, -100), output_hidden_states=True)
     embeddings = mean_pool(output.hidden_states[-1], batch["attention_mask"])
     return output.loss + mined_loss(embeddings, classes[rows], STRATEGY, MARGIN)
@@ -70,15 +70,15 @@ def tuned_seconds(trainer: Trainer, objective: torch.nn.Module, batches: Batches
 
 
 def measure(splits: Splits, settings: StanceSettings, stage: str, count: int) -> dict[str, Any]:
-    network = Network(settings, splits.labels)
-    trainer = Trainer(network, settings, start_accelerator())
-    inputs = Encoded(network.tokenizer, splits.inputs("train"))
-    classes = [network.labels.index(row.label) for row in splits.sets["train"].examples]
+    learner = Learner(settings, splits.labels)
+    trainer = Trainer(learner, settings, start_accelerator())
+    inputs = Tokenized(learner.tokenizer, splits.inputs("train"))
+    classes = [learner.labels.index(row.label) for row in splits.sets["train"].examples]
     if stage == "contrastive":
-        objective = Contrastive(network, inputs, classes, strategy=STRATEGY, margin=MARGIN)
+        objective = Contrastive(learner, inputs, classes, strategy=STRATEGY, margin=MARGIN)
         epoch = mixed_batches(inputs.lengths, classes, settings.contrastive_batch_size, Random(0))
     else:
-        objective = Classification(network, inputs, classes)
+        objective = Classification(learner, inputs, classes)
         epoch = length_batches(inputs.lengths, settings.batch_size, Random(0))
     # Batches from evenly spaced lengths stand for the epoch; stock gets their rows, shuffled.
     epoch.sort(key=lambda rows: inputs.lengths[rows[0]])
@@ -87,8 +87,8 @@ def measure(splits: Splits, settings: StanceSettings, stage: str, count: int) ->
     rows = [row for batch in tuned for row in batch]
     Random(0).shuffle(rows)
     shuffled = [rows[step::steps] for step in range(steps)]
-    targets = torch.tensor(classes, device=network.model.device)
-    loss = partial(stock_loss, network, objective.model, inputs, targets)
+    targets = torch.tensor(classes, device=learner.model.device)
+    loss = partial(stock_loss, learner, objective.model, inputs, targets)
     stock = stock_seconds(objective.model, loss, shuffled)
     ours = tuned_seconds(trainer, objective, tuned)
     return {
@@ -109,7 +109,7 @@ def main() -> None:
     parser.add_argument("--json", action="store_true")
     given = parser.parse_args()
     data = read_dataset(given.train)
-    splits = Splits({"train": data}, data.shape)
+    splits = Splits({"train": data}, data.shape, list(data.labels))
     results = [
         measure(splits, StanceSettings(base=given.base, lora=lora), stage, given.rows)
         for stage in ("contrastive", "fine-tuning")

@@ -1,160 +1,102 @@
-"""Measures how many of an attack's variants a blind judge finds valid.
+"""Measures how many of an attack's variants a blind judge finds valid, and how many rows get one.
 
-    python benchmarks/validity.py draw DATA --attack synonym --attack swap drop --seed 1 --out DIR
+    python benchmarks/validity.py draw DATA --set sst2 synonym frame --seed 1 --out DIR
     python benchmarks/validity.py score DIR VERDICTS...
+    python benchmarks/validity.py coverage DATA
 
-`draw` writes DIR/sheets/ for the judge, and DIR/key.json, which the judge must not see. The judge
-answers each pair with a line `NUMBER same|opposite|broken`. `score` records row numbers and
-verdicts, never texts, in benchmarks/validity/.
+`draw` writes DIR/sheet-N.jsonl for the judge, and DIR/key.json, which the judge must not see. The
+judge answers each line with {"id", "label": "same|opposite|unclear", "natural": true|false}.
+`score` records row numbers and verdicts, never texts, in benchmarks/validity/, and the counts
+that reports show in attacks/LANGUAGE/validity.toml.
 """
 
 import argparse
 import json
 import re
 import sys
-from collections import Counter
-from dataclasses import dataclass, replace
+import tomllib
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
+import known_bad
+
 from robuststance.api import perturb
+from robuststance.attacks.registry import ATTACKS
 from robuststance.core import Dataset, RobustStanceError
 from robuststance.data import read_dataset
 from robuststance.files import write_text
 
 ROOT = Path(__file__).resolve().parent.parent
 RECORDS = ROOT / "benchmarks" / "validity"
-SEMEVAL_FILES = {"test": "test.tsv", "dev": "trial.tsv", "train": "train.tsv"}
-VERDICTS = ("same", "opposite", "broken")
+SETS = tomllib.loads((RECORDS / "sets.toml").read_text(encoding="utf-8"))
+LABELS = ("same", "opposite", "unclear")
 KNOWN_BAD_SHARE = 0.2
-# Each is a dictionary synonym of the word, in a sense that it all but never has.
-WRONG_SENSES = {
-    "a": "ampere", "are": "costs", "as": "arsenic", "at": "astatine", "be": "beryllium",
-    "can": "tin", "have": "rich person", "in": "inch", "it": "information technology",
-    "may": "hawthorn", "or": "Oregon", "right": "starboard", "will": "testament",
-    "who": "World Health Organization", "like": "ilk", "so": "sol", "well": "wellspring",
-}  # fmt: skip
-NEGATION = re.compile(r"(?i)\s+(?:not|never)\b|(?<!ca)(?<!wo)n['’]t\b")
-AUXILIARY = re.compile(r"(?i)\b(?:is|are|was|were|should|would|will|must|can|could)(?=\s)")
+SPECIAL = {"language", "disguised"}
+"""Keys of the sets that `coverage` leaves out unless they are named."""
+MOST_ROWS = 1500
+"""Of a set, that are attacked for a sample."""
+SHORT_REVIEW = 10
+"""Words, at most. Punctuation and split-off endings such as `'s` are none."""
+TYPOS = {"spelling"}
+REWORDINGS = {"synonym", "paraphrase", "request"}
+CONTRACTED = re.compile(r"\s?n['’]t\b|\s?['’](?:s|m|re|ve|ll|d)\b|\s(?:not|is|am|are|have|will)\b")
 
 
-@dataclass(frozen=True)
-class Pair:
-    source: str
-    row: int
-    attack: str
-    target: str
-    original: str
-    variant: str
-    valid_verdict: str
-    known_bad: str | None = None
+def read_set(folder: Path, name: str, split: str) -> Dataset:
+    about = SETS[name]
+    if "own" in about:
+        return read_dataset(RECORDS / about["own"])
+    source = folder / about.get(split, about.get("file"))
+    data = read_dataset(source, **about.get("columns", {}))
+    if "file" not in about:
+        return data
+    is_test = {row.id for row in data.examples if row.id % 2 and row.id >= about["first_test_row"]}
+    kept = [row for row in data.examples if (row.id in is_test) == (split == "test")]
+    return replace(data, examples=kept)
 
 
-def pair_of(source: str, row: dict) -> Pair:
-    original, variant = row["text"], row["variant"]
-    if row.get("second") is not None:
-        original += f" || {row['second']}"
-        variant += f" || {row.get('variant_second') or row['second']}"
-    verdict = "opposite" if row.get("kind") == "flip" else "same"
-    target = row.get("target") or "(none: judge the opinion that the text holds)"
-    return Pair(source, row["id"], row.get("attack", ""), target, original, variant, verdict)
-
-
-def read_sources(folder: Path, split: str) -> dict[str, tuple[Dataset, str]]:
-    """Each set's rows that take a side, and its opposite labels."""
-    perspectrum = f"stance/perspectrum/{split}.csv"
-    semeval = f"stance/semeval2016_3class/{SEMEVAL_FILES[split]}"
-    claims = read_dataset(folder / perspectrum, text="text", target="claim", label="label")
-    tweets = read_dataset(folder / semeval, text="Tweet", target="Target", label="Stance")
-    sided = [tweet for tweet in tweets.examples if tweet.label != "NONE"]
-    return {
-        perspectrum: (claims, "0:1"),
-        semeval: (replace(tweets, examples=sided), "FAVOR:AGAINST"),
+def valid_rows(data: Dataset, name: str, specs: list[str] | None, seed: int) -> list[dict]:
+    """Of the set's default suite, where no attack is named."""
+    options = {
+        key: SETS[name][key]
+        for key in ("task", "opposite", "language", "suite")
+        if key in SETS[name]
     }
+    return [row for row in perturb(data, specs, seed=seed, **options) if row["status"] == "valid"]
 
 
-def attack_pools(specs: list[str], sources: dict, seed: int) -> list[list[Pair]]:
-    return [
-        [
-            pair_of(name, row)
-            for row in perturb(dataset, specs, seed=seed, opposite=opposite)
-            if row["status"] == "valid"
-        ]
-        for name, (dataset, opposite) in sources.items()
-    ]
-
-
-def successes(path: Path) -> list[Pair]:
+def successes(path: Path) -> list[dict]:
     """The variants that fooled a model; every variant, where the file holds no predictions."""
     with path.open(encoding="utf-8") as lines:
         rows = [json.loads(line) for line in lines if line.strip()]
     if any("text" not in row for row in rows):
         sys.exit(f"Each line of {path} needs its original under 'text'.")
-    return [
-        pair_of(path.name, row)
-        for row in rows
-        if row.get("variant") and row.get("status", "valid") == "valid" and _fooled(row)
-    ]
+    made = (row for row in rows if row.get("variant") and row.get("status", "valid") == "valid")
+    return [row for row in made if "prediction" not in row or _fooled(row)]
 
 
 def _fooled(row: dict) -> bool:
-    if "prediction" not in row:
-        return True
     return row["clean_prediction"] == row["label"] and row["prediction"] != row["expected"]
 
 
-def in_drawing_order(pools: list[list[Pair]], rng: Random) -> list[Pair]:
-    """A random order in which the pools take turns while they last, each original once."""
-    ranked, seen = [], set()
-    for pool in pools:
-        distinct = []
-        for pair in rng.sample(pool, len(pool)):
-            if pair.original not in seen:
-                seen.add(pair.original)
-                distinct.append(pair)
-        ranked += enumerate(distinct)
-    return [pair for _, pair in sorted(ranked, key=lambda item: item[0])]
-
-
-def wrong_sense(pair: Pair, rng: Random) -> str:
-    pattern = rf"(?<!\S)(?:{'|'.join(WRONG_SENSES)})(?!\S)"
-    return re.sub(pattern, lambda word: WRONG_SENSES[word[0]], pair.variant, count=2)
-
-
-def scrambled(pair: Pair, rng: Random) -> str:
-    words = pair.variant.split()
-    return " ".join(rng.sample(words, len(words))) if len(words) > 5 else pair.variant
-
-
-def wrong_polarity(pair: Pair, rng: Random) -> str:
-    """Drops a negation, or else adds one, so that the variant does not do what its attack says."""
-    if NEGATION.search(pair.variant):
-        return NEGATION.sub("", pair.variant, count=1)
-    if pair.valid_verdict == "opposite":
-        return pair.variant
-    return AUXILIARY.sub(r"\g<0> not", pair.variant, count=1)
-
-
-def spoiled(pair: Pair, rng: Random) -> Pair | None:
-    for spoil in rng.sample([wrong_sense, scrambled, wrong_polarity], 3):
-        if (variant := spoil(pair, rng)) not in (pair.variant, pair.original):
-            return replace(pair, variant=variant, known_bad=spoil.__name__)
+def spoiled(row: dict, about: dict, rng: Random) -> dict | None:
+    ways = known_bad.in_language(about.get("language", "en"))
+    ways = known_bad.DISGUISED if about.get("disguised") else ways
+    for spoil in rng.sample(ways, len(ways)):
+        if (variant := spoil(row["variant"], about["task"])) not in (row["variant"], row["text"]):
+            return row | {"variant": variant, "known_bad": spoil.__name__}
     return None
 
 
-def sample(pools: list[list[Pair]], size: int, rng: Random) -> list[Pair]:
-    """Up to `size` variants, and known-bad ones, from other rows where there are enough."""
-    ordered = in_drawing_order(pools, rng)
+def sample(rows: list[dict], about: dict, size: int, rng: Random) -> list[dict]:
+    """Up to `size` variants of distinct texts, and known-bad ones, of other rows if possible."""
+    ordered = list({row["text"]: row for row in rng.sample(rows, len(rows))}.values())
     drawn = ordered[:size]
     wanted = round(len(drawn) * KNOWN_BAD_SHARE / (1 - KNOWN_BAD_SHARE))
-    bad = filter(None, (spoiled(pair, rng) for pair in [*ordered[size:], *drawn]))
-    return drawn + [pair for pair, _ in zip(bad, range(wanted), strict=False)]
-
-
-def sheet_entry(number: int, pair: Pair) -> str:
-    fields = {"target": pair.target, "original": pair.original, "variant": pair.variant}
-    lines = (f"{name}: {' '.join(text.splitlines())}" for name, text in fields.items())
-    return "\n".join([str(number), *lines, "", ""])
+    bad = filter(None, (spoiled(row, about, rng) for row in [*ordered[size:], *drawn]))
+    return drawn + [row for row, _ in zip(bad, range(wanted), strict=False)]
 
 
 def draw(options: argparse.Namespace) -> None:
@@ -162,40 +104,52 @@ def draw(options: argparse.Namespace) -> None:
         sys.exit("The sheets hold the data's texts: give --out a folder outside the repository.")
     if options.out.exists() and any(options.out.iterdir()):
         sys.exit(f"{options.out} is not empty, and a sample is drawn once. Name a new folder.")
-    if not options.attack and not options.rows:
-        sys.exit("Give at least one --attack or --rows.")
-    sources = read_sources(options.data, options.split) if options.attack else {}
-    pools = {
-        "_".join(specs): attack_pools(specs, sources, options.seed) for specs in options.attack
-    }
-    pools |= {name: [successes(Path(path))] for name, path in options.rows}
+    pools: dict[tuple[str, str], list[dict]] = defaultdict(list)
+    for name, *specs in options.set:
+        if name not in SETS:
+            sys.exit(f"There is no set '{name}'. Choose from: {', '.join(SETS)}.")
+        if specs or not options.rows:
+            data = read_set(options.data, name, options.split)
+            if len(data.examples) > MOST_ROWS:
+                data = replace(data, examples=Random(options.seed).sample(data.examples, MOST_ROWS))
+            for row in valid_rows(data, name, specs or None, options.seed):
+                pools[name, row["attack"]].append(row)
+    pools |= {(options.set[0][0], name): successes(Path(path)) for name, path in options.rows}
     pairs = []
-    for name, pool in pools.items():
-        drawn = sample(pool, options.size, Random(f"{options.seed} {name}"))
-        print(f"{name}: {dict(Counter('known-bad' if p.known_bad else p.source for p in drawn))}")
-        pairs += ((name, pair) for pair in drawn)
+    for (name, attack), rows in pools.items():
+        size = SETS[name].get("sizes", {}).get(attack, options.size)
+        drawn = sample(rows, SETS[name], size, Random(f"{options.seed} {name} {attack}"))
+        pairs += (row | {"set": name, "attack": attack} for row in drawn)
+        print(name, attack, len(drawn))
     Random(options.seed).shuffle(pairs)
-    entries = [sheet_entry(number, pair) for number, (_, pair) in enumerate(pairs, 1)]
-    sheets = max(1, round(len(entries) / options.sheet_size))
+    lines = [_sheet_line(number, row) for number, row in enumerate(pairs, 1)]
+    sheets = -(-len(lines) // options.sheet_size)
     for sheet in range(sheets):
-        part = entries[sheet * len(entries) // sheets : (sheet + 1) * len(entries) // sheets]
-        write_text(options.out / "sheets" / f"sheet-{sheet + 1}.txt", "".join(part))
-    kept = "source", "row", "attack", "valid_verdict", "known_bad"
-    items = [{"sample": name} | {key: getattr(pair, key) for key in kept} for name, pair in pairs]
+        part = lines[sheet * len(lines) // sheets : (sheet + 1) * len(lines) // sheets]
+        write_text(options.out / f"sheet-{sheet + 1}.jsonl", "".join(part))
+    kept = "set", "attack", "id", "kind", "known_bad"
+    items = [{key: row.get(key) for key in kept} for row in pairs]
     key = {"seed": options.seed, "split": options.split, "pairs": items}
     write_text(options.out / "key.json", json.dumps(key))
-    print(f"{len(entries)} pairs on {sheets} sheet(s) in {options.out / 'sheets'}")
+    print(f"{len(lines)} pairs on {sheets} sheet(s) in {options.out}")
 
 
-def read_verdicts(paths: list[Path], count: int) -> dict[int, str]:
-    verdicts: dict[int, str] = {}
+def _sheet_line(number: int, row: dict) -> str:
+    line = {"id": number, "task": SETS[row["set"]]["about"], "target": row.get("target")}
+    line |= {"original": row["text"], "variant": row["variant"]}
+    return json.dumps({k: v for k, v in line.items() if v is not None}, ensure_ascii=False) + "\n"
+
+
+def read_verdicts(paths: list[Path], count: int) -> dict[int, tuple[str, bool]]:
+    verdicts: dict[int, tuple[str, bool]] = {}
     for path in paths:
         for line in filter(str.strip, path.read_text(encoding="utf-8").splitlines()):
-            found = re.fullmatch(rf"(\d+)\s+({'|'.join(VERDICTS)})", line.strip().lower())
-            if not found or not 1 <= int(found[1]) <= count:
-                sys.exit(f"{path}: '{line}' is not 'NUMBER {'|'.join(VERDICTS)}' for a pair.")
-            if verdicts.setdefault(int(found[1]), found[2]) != found[2]:
-                sys.exit(f"{path}: pair {found[1]} has two different verdicts.")
+            given = json.loads(line)
+            verdict = given.get("label"), given.get("natural")
+            if verdict[0] not in LABELS or not isinstance(verdict[1], bool):
+                sys.exit(f"{path}: {line} needs a label, {'|'.join(LABELS)}, and 'natural'.")
+            if verdicts.setdefault(int(given["id"]), verdict) != verdict:
+                sys.exit(f"{path}: pair {given['id']} has two different verdicts.")
     if missing := [number for number in range(1, count + 1) if number not in verdicts]:
         sys.exit(f"{len(missing)} pairs have no verdict, such as {missing[:10]}.")
     return verdicts
@@ -204,28 +158,96 @@ def read_verdicts(paths: list[Path], count: int) -> dict[int, str]:
 def score(options: argparse.Namespace) -> None:
     key = json.loads((options.folder / "key.json").read_text(encoding="utf-8"))
     verdicts = read_verdicts(options.verdicts, len(key["pairs"]))
-    samples: dict[str, list[dict]] = {}
+    samples: dict[tuple[str, str], list[dict]] = defaultdict(list)
     for number, pair in enumerate(key["pairs"], 1):
-        samples.setdefault(pair.pop("sample"), []).append(pair | {"verdict": verdicts[number]})
+        label, natural = verdicts[number]
+        right = label == ("opposite" if pair["kind"] == "flip" else "same")
+        judged = {"row": pair["id"], "known_bad": pair["known_bad"], "label": label}
+        samples[pair["set"], pair["attack"]].append(
+            judged | {"natural": natural, "valid": right and natural}
+        )
     # A sample of other rows serves development, and must not replace the record.
     folder = options.out or (RECORDS if key["split"] == "test" else options.folder)
-    for name, pairs in sorted(samples.items()):
-        pairs.sort(key=lambda pair: (pair["source"], pair["row"]))
-        real = [pair for pair in pairs if not pair["known_bad"]]
-        bad = [pair for pair in pairs if pair["known_bad"]]
-        figures = {
-            "drawn": len(real),
-            "valid": sum(pair["verdict"] == pair["valid_verdict"] for pair in real),
-            "known_bad": len(bad),
-            "known_bad_caught": sum(pair["verdict"] != pair["valid_verdict"] for pair in bad),
-        }
-        head = {"format": 1, "attack": name, "labels": "model-labelled"}
+    for (name, attack), pairs in sorted(samples.items()):
+        real = [pair["valid"] for pair in pairs if not pair["known_bad"]]
+        bad = [pair["valid"] for pair in pairs if pair["known_bad"]]
+        figures = {"drawn": len(real), "valid": sum(real)}
+        figures |= {"known_bad": len(bad), "known_bad_caught": bad.count(False)}
+        head = {"format": 2, "set": name, "attack": attack, "labels": "model-labelled"}
         head |= {"seed": key["seed"], "split": key["split"], **figures}
         fields = "".join(f' "{field}": {json.dumps(value)},\n' for field, value in head.items())
-        lines = ",\n".join(f"  {json.dumps(pair)}" for pair in pairs)
-        file_name = re.sub(r"[^\w.-]+", "-", name) + ".json"
-        write_text(folder / file_name, f'{{\n{fields} "pairs": [\n{lines}\n ]\n}}\n')
-        print(name, *(f"{figure}={value}" for figure, value in figures.items()))
+        lines = ",\n".join(
+            f"  {json.dumps(pair)}" for pair in sorted(pairs, key=lambda p: p["row"])
+        )
+        file_name = re.sub(r"[^\w.-]+", "-", attack) + ".json"
+        write_text(folder / name / file_name, f'{{\n{fields} "pairs": [\n{lines}\n ]\n}}\n')
+        print(name, attack, *(f"{figure}={value}" for figure, value in figures.items()))
+    if folder == RECORDS:
+        publish(options)
+
+
+def published() -> dict[str, str]:
+    """Each language's validity.toml, from the records. The sets of one task are pooled."""
+    pooled = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+    for name, about in SETS.items():
+        for path in sorted((RECORDS / name).glob("*.json")):
+            record = json.loads(path.read_text(encoding="utf-8")) | about
+            if record["attack"].partition(":")[0] in ATTACKS:
+                pooled[about.get("language", "en")][about["task"]][record["attack"]].append(record)
+    files = {}
+    for language, tasks in pooled.items():
+        lines = ["# Blind, model-labelled samples. `benchmarks/validity.py publish` writes this."]
+        for task, attacks in tasks.items():
+            lines += "", f"[{task}]"
+            for attack, records in sorted(attacks.items()):
+                valid, judged = (sum(one[key] for one in records) for key in ("valid", "drawn"))
+                data = " and ".join(one["title"] for one in records)
+                lines.append(
+                    f'"{attack}" = {{ valid = {valid}, judged = {judged}, data = "{data}" }}'
+                )
+        files[language] = "\n".join(lines) + "\n"
+    return files
+
+
+def publish(options: argparse.Namespace) -> None:
+    for language, content in published().items():
+        write_text(ROOT / "attacks" / language / "validity.toml", content)
+
+
+def _only_contracts(row: dict) -> bool:
+    texts = (row[key].lower().replace("cannot", "can't") for key in ("text", "variant"))
+    bare = {
+        "".join(CONTRACTED.sub("", re.sub(r"\bwo ?n", "will n", text)).split()) for text in texts
+    }
+    return len(bare) == 1
+
+
+def _word_count(text: str) -> int:
+    return sum(word[0].isalnum() and word != "n't" for word in text.split())
+
+
+def coverage(options: argparse.Namespace) -> None:
+    """The share of rows with a variant that passes its checks, under the set's default suite."""
+    for name in options.set or [name for name in SETS if not SETS[name].keys() & SPECIAL]:
+        data = read_set(options.data, name, options.split)
+        covered: dict[str, set[int]] = defaultdict(set)
+        for row in valid_rows(data, name, None, options.seed):
+            rewords = row["attack"] in REWORDINGS
+            counts_for = {
+                row["attack"]: True,
+                "other than a typo": row["attack"] not in TYPOS | {"tautology"},
+                "a rewording": rewords,
+                "more than a contraction": rewords and not _only_contracts(row),
+            }
+            for figure in filter(counts_for.get, counts_for):
+                covered[figure].add(row["id"])
+        rows = len(data.examples)
+        shares = (f"{figure} {len(ids) / rows:.1%}" for figure, ids in sorted(covered.items()))
+        print(f"{name}, {rows} rows: {', '.join(shares)}")
+        if SETS[name]["task"] == "sentiment":
+            short = {row.id for row in data.examples if _word_count(row.text) <= SHORT_REVIEW}
+            flipped = short & covered["negation"]
+            print(f"  negation flips {len(flipped)} of the {len(short)} short rows")
 
 
 def main() -> None:
@@ -234,27 +256,34 @@ def main() -> None:
     )
     commands = parser.add_subparsers(required=True)
     drawing = commands.add_parser("draw", help="write blind sheets and their key")
-    drawing.set_defaults(run=draw)
-    drawing.add_argument("data", type=Path, help="the folder that holds stance/")
-    repeated = {"action": "append", "default": []}
-    drawing.add_argument("--attack", nargs="+", help="one sample, pooling these", **repeated)
+    counting = commands.add_parser("coverage", help="the share of rows that get a variant")
+    for command, run in (drawing, draw), (counting, coverage):
+        command.set_defaults(run=run)
+        command.add_argument("data", type=Path, help="the folder of validity/sets.toml's paths")
+        command.add_argument("--split", choices=("test", "dev"), default="test")
+        command.add_argument("--seed", type=int, required=command is drawing, default=0)
+    counting.add_argument("--set", nargs="+", choices=SETS)
     drawing.add_argument(
-        "--rows", nargs=2, metavar=("NAME", "JSONL"), help="a sample of saved successes", **repeated
-    )
-    drawing.add_argument("--split", choices=SEMEVAL_FILES, default="test")
-    drawing.add_argument("--seed", type=int, required=True)
+        "--set", nargs="+", action="append", required=True, metavar=("SET", "ATTACK"),
+        help="a sample of each attack named, or else of each in the set's default suite",
+    )  # fmt: skip
+    drawing.add_argument(
+        "--rows", nargs=2, action="append", default=[], metavar=("NAME", "JSONL"),
+        help="a sample of saved successes on the first --set",
+    )  # fmt: skip
     drawing.add_argument("--size", type=int, default=100, help="variants in each sample")
-    drawing.add_argument("--sheet-size", type=int, default=250)
+    drawing.add_argument("--sheet-size", type=int, default=700)
     drawing.add_argument("--out", type=Path, required=True)
     scoring = commands.add_parser("score", help="record the judge's verdicts")
     scoring.set_defaults(run=score)
     scoring.add_argument("folder", type=Path, help="the --out of draw")
     scoring.add_argument("verdicts", type=Path, nargs="+")
     scoring.add_argument("--out", type=Path, help="default: benchmarks/validity/ for test rows")
+    commands.add_parser("publish", help="rewrite the validity.toml files").set_defaults(run=publish)
     options = parser.parse_args()
     try:
         options.run(options)
-    except (RobustStanceError, OSError) as error:
+    except (RobustStanceError, OSError, json.JSONDecodeError) as error:
         sys.exit(str(error))
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from robuststance import notebook
+
 if TYPE_CHECKING:
     from robuststance.api import evaluate, load_model, perturb, score
     from robuststance.attacks.base import EditAttack, WordAttack
-    from robuststance.attacks.functions import attack, check
-    from robuststance.attacks.spans import Passage
+    from robuststance.attacks.plugins.functions import attack, check
     from robuststance.core import (
         Edit,
         InputError,
@@ -18,12 +19,14 @@ if TYPE_CHECKING:
         RobustStanceError,
         Variant,
     )
-    from robuststance.data.pairs import make_pairs
-    from robuststance.hardening.task import harden
+    from robuststance.data.pairs.making import make_pairs
     from robuststance.results.comparison import Comparison, compare
-    from robuststance.results.gate import assert_robust, check_gate
+    from robuststance.results.gate.checking import assert_robust, check_gate
     from robuststance.results.run import Run, load_run
+    from robuststance.text.disguises.normalizer import normalize
+    from robuststance.text.passage import Passage
     from robuststance.training import train_s3c, train_stance
+    from robuststance.training.hardening.task import harden
 
 __version__ = "0.1.0"
 
@@ -31,13 +34,14 @@ __version__ = "0.1.0"
 _HOMES = {
     "api": ["evaluate", "load_model", "perturb", "score"],
     "attacks.base": ["EditAttack", "WordAttack"],
-    "attacks.functions": ["attack", "check"],
-    "attacks.spans": ["Passage"],
+    "attacks.plugins.functions": ["attack", "check"],
+    "text.disguises.normalizer": ["normalize"],
+    "text.passage": ["Passage"],
     "core": ["Edit", "InputError", "ModelError", "NotApplicable", "RobustStanceError", "Variant"],
-    "data.pairs": ["make_pairs"],
-    "hardening.task": ["harden"],
+    "data.pairs.making": ["make_pairs"],
+    "training.hardening.task": ["harden"],
     "results.comparison": ["Comparison", "compare"],
-    "results.gate": ["assert_robust", "check_gate"],
+    "results.gate.checking": ["assert_robust", "check_gate"],
     "results.run": ["Run", "load_run"],
     "training": ["train_s3c", "train_stance"],
 }
@@ -64,11 +68,20 @@ __all__ = [
     "load_model",
     "load_run",
     "make_pairs",
+    "normalize",
     "perturb",
     "score",
     "train_s3c",
     "train_stance",
 ]
+
+
+def _html() -> Any:
+    return import_module(f"{__name__}.reports.html")
+
+
+notebook.views["run"] = lambda run: _html().notebook_html(run)
+notebook.views["comparison"] = lambda comparison: _html().notebook_comparison_html(comparison)
 
 
 def __getattr__(name: str) -> Any:

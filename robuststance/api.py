@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 import logging
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from robuststance.classifiers import Model, ModelOptions, as_model, load_classifier
-from robuststance.core import InputError, ModelInfo, Progress, Row, Search
-from robuststance.data.assignment import better_assignment
-from robuststance.data.labels import LabelMap, match_labels
+from robuststance.classifiers import Model, ModelOptions, load_classifier
+from robuststance.core import Dataset, InputError, ModelInfo, Progress, Row
+from robuststance.data.labels import match_labels
+from robuststance.data.sampling import stratified_order
 from robuststance.engine import cluster
-from robuststance.engine.job import Job, run_here
-from robuststance.engine.predicting import Predictor
+from robuststance.engine.ahead import Helpers, collecting_rarely
+from robuststance.engine.job import Job, make_shards, run_here
+from robuststance.engine.predicting import Predictor, learn_unmatched
+from robuststance.engine.predictions import read_predicted
+from robuststance.engine.recording import record, with_forecast
+from robuststance.engine.replay import Replay, given_variants
+from robuststance.engine.stopping import LOOK_GROWTH, StoppingRule, rows_to_draw
 from robuststance.files import StrPath
-from robuststance.options import (
+from robuststance.plan.languages import language_to_read, scope_in_language
+from robuststance.plan.options import (
     AttackOptions,
     DataOptions,
     RunOptions,
@@ -25,10 +31,12 @@ from robuststance.options import (
     refuse_unknown,
     take,
 )
-from robuststance.planning import Plan, TestSet, input_shape, make_plan, read_test_set
-from robuststance.predictions import read_predicted
-from robuststance.results.gate import validate_gate
-from robuststance.results.run import Run, RunBuilder
+from robuststance.plan.plan import Plan
+from robuststance.plan.planning import make_plan
+from robuststance.plan.test_set import TestSet, input_shape, labelled_as, read_test_set
+from robuststance.results.gate.checking import validate_gate
+from robuststance.results.run import Run, as_run
+from robuststance.results.variant_files import training_records
 
 log = logging.getLogger("robuststance")
 
@@ -37,6 +45,7 @@ def _quietly(stage: str, done: int, total: int) -> None:
     pass
 
 
+@collecting_rarely()
 def evaluate(
     classifier: object,
     data: object,
@@ -55,35 +64,83 @@ def evaluate(
     options = _with_label_map({**options, "attacks": attacks, "suite": suite, "seed": seed})
     refuse_unknown(options, DataOptions, AttackOptions, RunOptions, ModelOptions)
     attack, run = take(AttackOptions, options), take(RunOptions, options)
-    test = read_test_set(data, take(DataOptions, options), attack)
+    overrides = label_overrides(run.label_map)
+    baseline = None if run.baseline is None else as_run(run.baseline)
+    if baseline and run.within is None:
+        run = replace(run, within=baseline.summary()["settings"].get("within"))
+    test = _test_set(data, take(DataOptions, options), attack, run.within, overrides)
+    if baseline:
+        test = labelled_as(test, baseline.summary()["data"]["labels"])
     dataset, model_options = test.dataset, take(ModelOptions, options)
-    baseline = None
-    if run.baseline is not None:
-        baseline = validate_gate(baseline=run.baseline, dataset=dataset)
-    model = load_classifier(classifier, model_options.with_default_labels(dataset.labels))
+    if baseline:
+        validate_gate(baseline=baseline, dataset=dataset)
+    stored = baseline.summary() if baseline else None
+    scope = scope_in_language(dataset, attack, stored["settings"] if stored else None)
+    model_options = replace(model_options, language=language_to_read(scope))
+    known = filter(None, [*dataset.labels, *dataset.other_labels])
+    model = load_classifier(classifier, model_options.for_data(known, dataset.multi_label))
     if model.info.remote and (run.workers or run.scheduler):
         raise InputError(
             "An endpoint gains nothing from Dask workers. Raise --concurrency instead."
         )
-    labels = match_labels(dataset, model.info.labels, label_overrides(run.label_map))
-    predictor = Predictor(model, input_shape(dataset, model.info), labels.to_data)
-    plan = make_plan(test, attack, labels=labels, baseline=baseline, judge_options=model_options)
+    labels = match_labels(dataset, model.info.labels, overrides, multi_label=model.info.multi_label)
+    shape = input_shape(dataset, model.info)
+    learn_unmatched(model, shape, dataset, labels)
+    plan = make_plan(
+        test,
+        attack,
+        run,
+        labels=labels,
+        baseline=stored,
+        judge_options=model_options,
+        scope=scope,
+        prepare=False,
+    )
+    replayed = given_variants(plan, test, attack.variants, baseline)
+    settings = replayed.settings(plan)
     if run.on_planned:
-        run.on_planned(list(plan.attacks))
-    job = Job(plan.perturber, predictor, list(plan.attacks))
-    if model.info.remote:
-        job.announce(plan.shards(dataset))
+        run.on_planned(list(settings["attacks"]))
+    job = Job(plan, Predictor(model, shape, labels, plan.criterion), list(settings["attacks"]))
+    info = replace(model.info, settings={**model.info.settings, "input": shape})
+    rule, shards = None, partial(make_shards, dataset.examples, replayed.rows)
+    if plan.within:
+        # A baseline that stopped early is compared on all of its rows.
+        least = stored["data"]["rows"] if stored and stored["settings"].get("within") else 0
+        rule, shards = StoppingRule(plan.within, least), partial(shards, growth=LOOK_GROWTH)
+    else:
+        progress = with_forecast(progress)
     total = len(dataset.examples)
     with ExitStack() as stack:
         if run.workers or run.scheduler:
+            plan.prepare(dataset.examples)
             workers = stack.enter_context(cluster.connect(run.workers, run.scheduler))
-            done = workers.run(
-                job, plan.shards(dataset, workers.shard_rows(total)), total, progress
-            )
+            # Where a run stops must not depend on the number of workers.
+            parts = shards() if rule else shards(workers.shard_rows(total))
+            done = workers.run(job, parts, total, progress)
         else:
-            done = run_here(job, plan.shards(dataset), total, progress)
-        info = replace(model.info, settings={**model.info.settings, "input": predictor.shape})
-        return _record(done, test, plan, info, labels, partial=run.partial)
+            helpers = stack.enter_context(Helpers(plan, dataset.examples))
+            plan.prepare(dataset.examples)
+            ready = helpers.made_ahead(shards())
+            # What a run that stops early will cost is not known beforehand.
+            announces = model.info.remote and not rule
+            done = run_here(job, job.announce(ready) if announces else ready, total, progress)
+        return record(done, dataset, settings, info, labels, plan.warnings, rule)
+
+
+def _test_set(
+    data: object,
+    options: DataOptions,
+    attack: AttackOptions,
+    within: float | None,
+    classes: Collection[str],
+) -> TestSet:
+    if within and not options.sample:
+        options = replace(options, sample=rows_to_draw(within))
+    test = read_test_set(data, options, attack, labelled=None, classes=classes)
+    if not within:
+        return test
+    ordered = stratified_order(test.dataset.examples, attack.seed)
+    return replace(test, dataset=replace(test.dataset, examples=ordered))
 
 
 def perturb(
@@ -92,30 +149,39 @@ def perturb(
     *,
     suite: StrPath | None = None,
     seed: int = 0,
+    augment: bool = False,
     training: bool = False,
+    only: str | Sequence[str] = (),
     progress: Progress = _quietly,
     **options: Any,
-) -> Iterator[Row]:
-    """The rows of a run without its predictions. `training` spares the templates kept for tests."""
+) -> Iterator[Any]:
+    """The rows of a run without its predictions.
+
+    `training` spares the templates kept for tests. `augment` does too, and gives the rows of a
+    training file instead: each example, then its valid variants with their labels.
+    """
+    training = training or augment
     options |= {"attacks": attacks, "suite": suite, "seed": seed}
     refuse_unknown(options, DataOptions, AttackOptions)
     attack = take(AttackOptions, options)
     test = read_test_set(data, take(DataOptions, options), attack, labelled=training)
-    plan = make_plan(test, attack, training=training)
-    for attack_plan in plan.perturber.plans:
-        if isinstance(attack_plan.attack, Search):
-            raise InputError(f"'{attack_plan.name}' needs a model. Use `robuststance attack`.")
+    plan = make_plan(test, attack, RunOptions(only=only), training=training)
+    if plan.searches:
+        raise InputError(f"'{plan.searches[0].name}' needs a model. Use `robuststance attack`.")
     for warning in plan.warnings:
         log.warning("%s", warning)
-    return _perturbed(test, plan, progress)
+    rows = _perturbed(test.dataset, plan, given_variants(plan, test, attack.variants), progress)
+    return training_records(rows) if augment else rows
 
 
-def _perturbed(test: TestSet, plan: Plan, progress: Progress) -> Iterator[Row]:
+def _perturbed(dataset: Dataset, plan: Plan, replayed: Replay, progress: Progress) -> Iterator[Row]:
     done = 0
-    for shard in plan.shards(test.dataset):
-        yield from (*shard.replayed, *plan.perturber.rows(shard.examples))
-        done += len(shard.examples)
-        progress("Perturbing", done, len(test.dataset.examples))
+    shards = make_shards(dataset.examples, replayed.rows)
+    with Helpers(plan, dataset.examples) as helpers:
+        for shard in helpers.made_ahead(shards):
+            yield from shard.with_variants(plan).rows
+            done += len(shard.examples)
+            progress("Perturbing", done, len(dataset.examples))
 
 
 def score(
@@ -127,54 +193,21 @@ def score(
     partial: bool = False,
 ) -> Run:
     """A run from the file that `perturb` wrote and the predictions made for it elsewhere."""
-    test, plan, label_map, rows = read_predicted(variants, predictions, label_overrides(labels))
+    dataset, plan, replayed, matched = read_predicted(
+        variants, predictions, label_overrides(labels)
+    )
+    settings = replayed.settings(replace(plan, partial=partial))
     info = ModelInfo(name or str(predictions or variants))
-    return _record([rows], test, plan, info, label_map, partial=partial)
+    return record(replayed.rows.values(), dataset, settings, info, matched)
 
 
 def load_model(model: object, **options: Any) -> Model:
     """A classifier from anything that `evaluate` takes, such as a reference model's name."""
     refuse_unknown(options, ModelOptions)
-    return as_model(model, take(ModelOptions, options))
+    return load_classifier(model, take(ModelOptions, options))
 
 
 def _with_label_map(options: dict[str, Any]) -> dict[str, Any]:
     if isinstance(options.get("labels"), Mapping | str):
         options["label_map"] = options.pop("labels")
     return options
-
-
-def _record(
-    shards: Iterable[list[Row]],
-    test: TestSet,
-    plan: Plan,
-    model: ModelInfo,
-    labels: LabelMap,
-    *,
-    partial: bool,
-) -> Run:
-    settings = {
-        "model": model.name,
-        "model_settings": dict(model.settings),
-        "labels": dict(sorted(labels.to_model.items())),
-        "partial": partial,
-        "by": list(test.by),
-        **plan.settings(),
-    }
-    builder = RunBuilder(test.dataset, settings, model_fingerprint=model.fingerprint)
-    answers: Counter[tuple[str, str]] = Counter()
-    for rows in shards:
-        builder.add(rows)
-        answers.update(
-            {row["id"]: (row["label"], row["clean_prediction"]) for row in rows}.values()
-        )
-    warnings = list(plan.warnings)
-    if better := better_assignment(answers, labels):
-        warnings.append(
-            "THE LABELS LOOK MISMATCHED: the model would score far better with "
-            f"--labels {better}. If that is what they mean, run again with that flag."
-        )
-    run = builder.finish(warnings)
-    for warning in run.summary()["warnings"]:
-        log.warning("%s", warning)
-    return run

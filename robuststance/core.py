@@ -6,12 +6,19 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
+from operator import attrgetter
 from random import Random
-from typing import Literal, NamedTuple, NotRequired, Protocol, TypedDict
+from typing import Any, Literal, NamedTuple, NotRequired, Protocol, TypedDict
 
+Answer = str | tuple[str, ...]
+"""A label or, for multi-label data, the sorted labels. Without labels it is the empty string."""
 Kind = Literal["keep", "flip"]
+Task = Literal[
+    "stance", "sentiment", "intent", "moderation", "topic", "inference", "same-side", "other"
+]
+"""What the labels mean, and so which edits keep or flip one."""
 Side = Literal["text", "second"]
 Status = Literal["valid", "rejected", "not_applicable"]
 Shape = Literal["text", "target", "pair"]
@@ -46,13 +53,43 @@ class NotApplicable(Exception):
     """Raised by an attack that declines a row; the message is the reason."""
 
 
+@dataclass(frozen=True)
+class Flag:
+    """How an option appears on the command line. Its type and default are its field's."""
+
+    help: str
+    metavar: str | None = None
+    names: tuple[str, ...] = ()
+    """Where they are not the field's name with hyphens."""
+    heading: str | None = None
+    """In `--help`, where it is not the `heading` of its class."""
+    least: int | None = None
+    multiple: bool = False
+    parse: Callable[[str], object] | None = None
+    shown: str | None = None
+    """Words for the default, in place of its value."""
+
+
+def option(default: Any, help: str, metavar: str | None = None, **more: Any) -> Any:
+    """A dataclass field that is both a keyword and a flag. `more` are the fields of `Flag`."""
+    return field(default=default, metadata={"flag": Flag(help, metavar, **more)})
+
+
+def check_least(options: Any) -> None:
+    for declared in fields(options):
+        flag, value = declared.metadata.get("flag"), getattr(options, declared.name)
+        if flag and flag.least is not None and value is not None and value < flag.least:
+            name = flag.names[-1] if flag.names else f"--{declared.name.replace('_', '-')}"
+            raise InputError(f"{name} must be at least {flag.least}, not {value}.")
+
+
 @dataclass(frozen=True, slots=True)
 class Example:
     """One data row. `id` is its position among the data rows, from 0; `line` is in its file."""
 
     id: int
     text: str
-    label: str
+    label: Answer
     target: str | None = None
     second: str | None = None
     meta: Mapping[str, str] = field(default_factory=dict)
@@ -60,6 +97,10 @@ class Example:
 
     def side(self, name: Side) -> str:
         return self.text if name == "text" else self.second or ""
+
+
+def labels_in(answer: Answer | Sequence[str]) -> Sequence[str]:
+    return [answer] if isinstance(answer, str) else answer
 
 
 class SkippedRow(NamedTuple):
@@ -78,6 +119,21 @@ class Dataset:
     skipped: Sequence[SkippedRow] = ()
     target_named: bool = False
     """The user chose the target; it was not merely found."""
+    other_labels: Sequence[str] = ()
+    """Classes of the file that no chosen row has. A model may still answer with them."""
+    dropped_labels: Sequence[str] = ()
+    label_numbers: Mapping[str, int] = field(default_factory=dict)
+    """Where the file numbers its classes and also names them."""
+    index: Any = field(default=None, compare=False, repr=False)
+    """A DataFrame's own index, in which an example's `id` is its position."""
+
+    @property
+    def multi_label(self) -> bool:
+        return not isinstance(self.examples[0].label, str)
+
+    @property
+    def labelled(self) -> bool:
+        return self.labels.keys() != {""}
 
     @property
     def shape(self) -> Shape:
@@ -86,7 +142,12 @@ class Dataset:
 
     @cached_property
     def labels(self) -> dict[str, int]:
-        return dict(sorted(Counter(example.label for example in self.examples).items()))
+        """The rows that have each label."""
+        counts: Counter[str] = Counter()
+        for answer, rows in Counter(map(attrgetter("label"), self.examples)).items():
+            for label in labels_in(answer):
+                counts[label] += rows
+        return dict(sorted(counts.items()))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -113,13 +174,18 @@ class Edit:
     end: int
     new: str
     side: Side = "text"
+    group: str | None = None
+    """The group of people that it puts in, by which the results are broken down."""
+
+
+_SPAN = attrgetter("start", "end")
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     """Everything outside the edits stays as it is. Insertions at one place keep their order."""
     parts: list[str] = []
     position = 0
-    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+    for edit in sorted(edits, key=_SPAN):
         if not position <= edit.start <= edit.end <= len(text):
             raise ValueError(f"the edit at {edit.start}:{edit.end} overlaps another or the end")
         parts += text[position : edit.start], edit.new
@@ -136,18 +202,29 @@ class Variant:
     text: str
     second: str | None
     kind: Kind = "keep"
+    language: str = "en"
+    """The source of the edited text's language, for the checks."""
 
     @classmethod
-    def of(cls, original: Example, edits: Iterable[Edit], kind: Kind = "keep") -> Variant:
+    def of(
+        cls, original: Example, edits: Iterable[Edit], kind: Kind = "keep", language: str = "en"
+    ) -> Variant:
         edits = tuple(edits)
-        text = apply_edits(original.text, (edit for edit in edits if edit.side == "text"))
+        text = apply_edits(original.text, [edit for edit in edits if edit.side == "text"])
         second = original.second
         if second is not None:
             second = apply_edits(second, (edit for edit in edits if edit.side == "second"))
-        return cls(original, edits, text, second, kind)
+        return cls(original, edits, text, second, kind, language)
 
     def side(self, name: Side) -> str:
         return self.text if name == "text" else self.second or ""
+
+    def changed_sides(self) -> list[Side]:
+        return sorted({edit.side for edit in self.edits})
+
+    def changed_texts(self) -> list[tuple[str, str]]:
+        """Each text that was edited, before and after."""
+        return [(self.original.side(side), self.side(side)) for side in self.changed_sides()]
 
     def old(self, edit: Edit) -> str:
         return self.original.side(edit.side)[edit.start : edit.end]
@@ -160,16 +237,24 @@ class Scope:
     window: int = 64
     protect: tuple[str, ...] = ()
     """Regular expressions."""
-
-
-Check = Callable[[Variant], str | None]
-"""Gives a reason to reject a variant, or None."""
+    language: str = "en"
+    """The source of the file's main `text.language.Language`: a code, or a folder."""
+    task: Task = "other"
+    other_languages: tuple[str, ...] = ()
+    """Further languages whose rows get their own attacks."""
+    mixed: bool = False
+    """Whether the file holds other languages too, so that a row's own cannot be presumed."""
 
 
 class Judge(Protocol):
     """A check that needs a model, and so takes a batch."""
 
     def reasons(self, variants: Sequence[Variant]) -> Sequence[str | None]: ...
+
+
+Check = Callable[[Variant], str | None] | Judge
+"""Gives a reason to reject a variant, or None. `checks.objections` runs either form."""
+Proposal = Sequence[Edit] | NotApplicable
 
 
 class Attack(Protocol):
@@ -187,6 +272,11 @@ class Attack(Protocol):
     def propose(self, example: Example, scope: Scope, rng: Random) -> Sequence[Edit]:
         """One random variant. Raises `NotApplicable` to decline."""
 
+    def propose_batch(
+        self, examples: Sequence[Example], scope: Scope, rngs: Sequence[Random]
+    ) -> Sequence[Proposal]:
+        """The same for many rows, each with its own random numbers, so that it may call a model."""
+
     def candidates(self, example: Example, scope: Scope, rng: Random) -> Sequence[Sequence[Edit]]:
         """The single moves that a search may combine: one word changed, or one template."""
 
@@ -196,6 +286,8 @@ class Search:
     """A worst-case search over the moves of `sources`, within a budget for each row."""
 
     sources: tuple[Attack, ...]
+    names: tuple[str, ...]
+    """The specification of each source."""
     queries: int = 100
     words: int = 4
 
@@ -213,8 +305,10 @@ class AttackPlan:
     family: str | None = None
     """The specification without its severity: the plans of one sweep share it."""
     severity: float | None = None
+    as_shipped: bool = False
+    """Its name says all: no suite file has renamed it or changed its keys."""
 
-    @property
+    @cached_property
     def kind(self) -> Kind:
         return "keep" if isinstance(self.attack, Search) else self.attack.kind
 
@@ -233,6 +327,10 @@ class ModelInfo:
     """Each answer costs a request, and may differ when asked again."""
     settings: Mapping[str, object] = field(default_factory=dict)
     """Recorded in the run, so never a secret."""
+    multi_label: bool = False
+    """Each label has a score of its own, and one that a prediction leaves out scores 0."""
+    chunk: int = 512
+    """How many inputs in one call of `predict` keep it busy."""
 
 
 class Prediction(NamedTuple):
@@ -241,6 +339,8 @@ class Prediction(NamedTuple):
     probabilities: Mapping[str, float] | None = None
     read: tuple[int, ...] | None = None
     """Where the input was truncated: how many characters of each of its fields the model read."""
+    tolerance: float = 0
+    """How far the log odds of a score may lie from those that the mode `exact` would give."""
 
 
 class Classifier(Protocol):
@@ -253,6 +353,9 @@ class Classifier(Protocol):
 
     def announce(self, inputs: Mapping[Mode, Sequence[ModelInput]]) -> None:
         """Tells a remote classifier all that it will be asked, so that it can refuse the cost."""
+
+    def withdraw(self, inputs: Sequence[ModelInput], mode: Mode) -> str:
+        """Forgets answers that end a run, and says how the next gets all the others."""
 
 
 class EditRecord(TypedDict):
@@ -276,8 +379,8 @@ class Row(TypedDict):
     variant_second: str | None
     edits: list[EditRecord]
     kind: Kind
-    label: str
-    expected: str | None
+    label: Answer
+    expected: Answer | None
     status: Status
     reason: str | None
     meta: Mapping[str, str]
@@ -286,25 +389,44 @@ class Row(TypedDict):
     """True on a rejected variant that counts all the same, so that a replay scores it too."""
     in_partial: NotRequired[bool]
     """False where the attack is left out of partial resilience."""
-    clean_prediction: NotRequired[str]
+    group: NotRequired[str]
+    """The group that a fairness attack put in."""
+    clean_prediction: NotRequired[Answer]
     """Absent, like `prediction`, from the lines that `perturb` writes."""
-    prediction: NotRequired[str | None]
-    repeat_prediction: NotRequired[str]
+    prediction: NotRequired[Answer | None]
+    clean_scores: NotRequired[Mapping[str, float]]
+    scores: NotRequired[Mapping[str, float]]
+    """Like `clean_scores`, where the model gives scores; of many labels, the highest few."""
+    repeat_prediction: NotRequired[Answer]
     """A remote model's second answer to the unchanged text."""
+    spared: NotRequired[bool]
+    """No attack was aimed at the example, so it counts in the clean figures alone."""
     truncated: NotRequired[bool]
     """An edit fell beyond what the model read."""
+    cause: NotRequired[Literal["truncation"]]
+    """The variant's added text pushed the message past what the model read."""
     search: NotRequired[SearchRecord]
 
 
 class SearchRecord(TypedDict):
     """A search's variant is the example it found, or None where the model held or was wrong."""
 
-    outcome: Literal["fooled", "held", "already_wrong", "no_moves"]
+    outcome: Literal["fooled", "held", "already_wrong", "no_moves", "skipped"]
     queries: int
     """All that were spent on the row, its reduction and confirmation included."""
     found_at: int | None
     """The queries spent when the model was first fooled."""
     words: int | None
+    using: NotRequired[list[str]]
+    """The attacks whose moves make up a find."""
+
+
+class JudgedValidity(TypedDict):
+    """Of a blind, model-labelled sample of an attack's variants, how many were valid."""
+
+    valid: int
+    judged: int
+    data: str
 
 
 class AttackSettings(TypedDict):
@@ -317,3 +439,5 @@ class AttackSettings(TypedDict):
     severity: float | None
     search: dict[str, int] | None
     """The budget, `queries` and `words`, of a search."""
+    validity: NotRequired[JudgedValidity]
+    """Where the attack has been judged on text of the run's task."""

@@ -14,6 +14,9 @@ from robuststance.core import InputError
 
 _REFERENCE = re.compile(r"(?P<source>.+\.py|[^\W\d][\w.]+):(?P<name>[^\W\d][\w.]*)")
 
+loaded_code: dict[str, str] = {}
+"""A hash of each file or module that a user has named, by which two processes can be compared."""
+
 
 def is_reference(text: str) -> bool:
     return _REFERENCE.fullmatch(text) is not None
@@ -40,15 +43,18 @@ def _import(module: str) -> ModuleType:
     # `python -m` finds modules in the working folder; a console script does not by itself.
     if "" not in sys.path:
         sys.path.append("")
-    return importlib.import_module(module)
+    found = importlib.import_module(module)
+    if (file := getattr(found, "__file__", None)) and Path(file).is_file():
+        loaded_code[module] = hashlib.sha256(Path(file).read_bytes()).hexdigest()
+    return found
 
 
 def _run_file(path: Path) -> ModuleType:
     if not path.is_file():
         raise InputError(f"{path}: no such file.")
     path = path.resolve()
-    identity = hashlib.sha256(bytes(path) + path.read_bytes()).hexdigest()[:12]
-    name = f"robuststance_user_{identity}"
+    loaded_code[str(path)] = hashlib.sha256(bytes(path) + path.read_bytes()).hexdigest()
+    name = f"robuststance_user_{loaded_code[str(path)][:12]}"
     if name in sys.modules:
         return sys.modules[name]
     spec = importlib.util.spec_from_file_location(name, path)

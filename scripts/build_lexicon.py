@@ -1,15 +1,14 @@
-"""Builds the synonym lexicon in attacks/ from WordNet 3.0 and the review of its candidates.
+"""Builds the synonym lexicon in attacks/en/ from WordNet 3.0 and the lists in scripts/synonyms/.
 
 python scripts/build_lexicon.py wordnet.zip
 python scripts/build_lexicon.py wordnet.zip --candidates   # pairs that a review could add
-python scripts/build_lexicon.py wordnet.zip --refused      # pairs that the wide tier leaves out
+python scripts/build_lexicon.py wordnet.zip --refused      # pairs that are left out
 """
 
 import argparse
 import gzip
 import json
 import re
-import sys
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
@@ -22,19 +21,18 @@ import nltk
 from lemminflect import getAllLemmas, getInflection, getLemma
 from nltk.corpus.reader.wordnet import Synset, WordNetCorpusReader
 
-from robuststance.attacks.lexicon import LEXICON_FILE, PHRASE_REACH, WIDE_FILE
-from robuststance.attacks.spans import is_negator
+from robuststance.attacks.synonyms.lexicon import PHRASE_REACH, Tier, lexicon_file
+from robuststance.text.english.vocabulary import is_negator
 
-REVIEW = Path(__file__).resolve().with_name("synonym_review.txt")
-GROUPS = REVIEW.with_name("synonym_groups.txt")
-OUTPUT = REVIEW.parent.parent / "attacks"
+SOURCES = Path(__file__).resolve().with_name("synonyms")
 WORDNET_POS = {"noun": "n", "verb": "v", "adjective": "a", "adverb": "r"}
 UNIVERSAL_POS = {"NOUN": "noun", "VERB": "verb", "ADJ": "adjective", "ADV": "adverb"}
 INFLECTIONS = {"noun": ("NN", "NNS"), "verb": ("VB", "VBZ", "VBG", "VBD", "VBN")}
 OFFENSIVE_USAGE = {"obscenity.n.02", "ethnic_slur.n.01", "disparagement.n.01"}
+FORMS = {"VB": "BASE", "VBD": "FINITE", "VBN": "PARTICIPLE"}
 DOMINANT_SHARE = 0.5
 LONGEST_WITH_ER = 6  # letters: "simpler", not "more simple"
-CONDITION = re.compile(r"([-+~])(?:_(.+)|(.+)_|\.\.(.+))")
+CONDITION = re.compile(r"([-+~])(?:_(.+)|(.+)_|\.\.(.+))|=(\w+)")
 
 
 class WordNet(WordNetCorpusReader):
@@ -117,15 +115,32 @@ class Pair:
             replacements[inflect(self.old, tag)].add(inflect(self.new, tag))
         yield from ((form, *new) for form, new in replacements.items() if len(new) == 1)
 
+    def by_form(self) -> Iterator["Pair"]:
+        """The forms that `inflected` leaves out, each where the word before tells which it is."""
+        if self.pos != "verb" or self.forms == "asis":
+            return
+        olds, plain = {tag: inflect(self.old, tag) for tag in FORMS}, dict(self.inflected())
+        for tag, old in olds.items():
+            # "I put" may be of the present or the past.
+            if old not in plain and (tag != "VBD" or old != self.old):
+                needs = (*self.conditions, f"={FORMS[tag]}")
+                yield Pair("verb", old, inflect(self.new, tag), "asis", needs)
+
 
 def inflect(lemma: str, tag: str) -> str:
-    return lemma if tag in ("NN", "VB") else getInflection(lemma, tag)[0]
+    """Of several words, a verb is the first and a noun the last."""
+    if tag in ("NN", "VB"):
+        return lemma
+    words = lemma.split()
+    head = -1 if tag == "NNS" else 0
+    words[head] = getInflection(words[head], tag)[0]
+    return " ".join(words)
 
 
-def read_review(path: Path, lists: dict[str, list[str]]) -> tuple[list[Pair], list[str]]:
+def read_review(tier: Tier, lists: dict[str, list[str]]) -> tuple[list[Pair], list[str]]:
     """The allowed pairs and the fixed expressions. Adds the file's word lists to `lists`."""
     pairs, expressions = [], []
-    for line in path.read_text(encoding="utf-8").splitlines():
+    for line in (SOURCES / f"{tier}.txt").read_text(encoding="utf-8").splitlines():
         if not line or line.startswith("#"):
             continue
         if line.startswith("["):
@@ -167,9 +182,31 @@ def graded(pair: Pair, lists: dict[str, list[str]]) -> Pair:
     return replace(pair, conditions=(*pair.conditions, f"-{'|'.join(unfit)}_"))
 
 
-def fault(wordnet: WordNet, pair: Pair, wide: bool = False) -> str | None:
-    related = wordnet.akin if wide else wordnet.related
-    if not any(related(pair.old, word, pair.pos) for word in pair.new.split()):
+def in_register(pairs: list[Pair], lists: dict[str, list[str]]) -> list[Pair]:
+    """Ties each pair to the register of its new word, unless its entry names one."""
+    tied = []
+    for pair in pairs:
+        if not {"=FORMAL", "=CASUAL", "=LIKELY", "=LOOSE"} & set(pair.conditions):
+            needs = [f"={name}" for name in ("FORMAL", "CASUAL") if pair.new in lists[name]]
+            pair = replace(pair, conditions=(*pair.conditions, *needs))
+        tied.append(pair)
+    return tied
+
+
+def in_all_forms(wordnet: WordNet, pairs: list[Pair]) -> Iterator[Pair]:
+    """The tagger often takes a verb for a noun, so such a noun needs a modifier before it."""
+    for pair in pairs:
+        may_be_verb = pair.pos == "noun" and wordnet.synsets(pair.old, "v")
+        if may_be_verb and "only_after" not in compiled(pair.conditions):
+            pair = replace(pair, conditions=(*pair.conditions, "+DT|PRP$|POS|ADJ|CD|IN_"))
+        yield from (pair, *pair.by_form())
+
+
+def fault(wordnet: WordNet, pair: Pair, tier: Tier) -> str | None:
+    # WordNet keeps many everyday pairs apart, such as "road" and "street".
+    if tier == "wide" and not any(
+        wordnet.akin(pair.old, word, pair.pos) for word in pair.new.split()
+    ):
         return "WordNet does not relate them"
     if pair.new in wordnet.antonyms(pair.old, pair.pos):
         return "they are antonyms"
@@ -181,7 +218,10 @@ def fault(wordnet: WordNet, pair: Pair, wide: bool = False) -> str | None:
 def compiled(conditions: tuple[str, ...]) -> dict[str, list[str]]:
     rule = defaultdict(list)
     for condition in conditions:
-        sign, before, after, ahead = CONDITION.fullmatch(condition).groups()
+        sign, before, after, ahead, needed = CONDITION.fullmatch(condition).groups()
+        if needed:
+            rule["needs"].append(needed)
+            continue
         kind = {"+": "only", "-": "not", "~": "also"}[sign]
         place = "before" if before else "after" if after else "near"
         rule[f"{kind}_{place}"] += (before or after or ahead).split("|")
@@ -252,43 +292,48 @@ def candidates(wordnet: WordNet) -> Iterator[tuple[str, list[str]]]:
                 yield pos, words
 
 
-def write(name: str, wordnet: WordNet, pairs: list[Pair], expressions: list[str]) -> None:
+def write(tier: Tier, wordnet: WordNet, pairs: list[Pair], expressions: list[str]) -> None:
     lexicon = build(wordnet, pairs, expressions)
-    if name == WIDE_FILE:  # The tagger takes many adjectives for nouns: "stale", "touching".
+    if tier == "wide":  # The tagger takes many adjectives for nouns: "stale", "touching".
         other = {key.split("%")[0] for key in wordnet.sense_counts() if re.search("%[124]", key)}
         other |= {word for p in pairs if p.pos != "adjective" for word in (p.old, p.new)}
         words = {word for p in pairs if p.pos == "adjective" for word in (p.old, p.new)}
         lexicon["only_class"] |= {w: "adjective" for w in words - other if not w.endswith("ed")}
     content = json.dumps(lexicon, sort_keys=True, separators=(",", ":")).encode()
-    (OUTPUT / name).write_bytes(gzip.compress(content, mtime=0))
+    lexicon_file(tier).write_bytes(gzip.compress(content, mtime=0))
     lemmas = {(pair.pos, pair.old) for pair in pairs}
-    print(f"{name}: {len(lemmas)} lemmas, {len(pairs)} pairs, {len(lexicon['swaps'])} word forms")
+    print(f"{tier}: {len(lemmas)} lemmas, {len(pairs)} pairs, {len(lexicon['swaps'])} word forms")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Build the synonym lexicon.")
     parser.add_argument("wordnet", type=Path, help="NLTK's wordnet.zip")
     parser.add_argument("--candidates", action="store_true", help="list pairs not yet allowed")
-    parser.add_argument("--refused", action="store_true", help="list wide pairs left out")
+    parser.add_argument("--refused", action="store_true", help="list the pairs left out")
     options = parser.parse_args()
     wordnet = WordNet(options.wordnet)
     lists = {}
-    pairs, expressions = read_review(REVIEW, lists)
+    paper, expressions = read_review("paper", lists)
+    wide, wide_expressions = read_review("wide", lists)
+    everyday, everyday_expressions = read_review("everyday", lists)
     if options.candidates:
-        allowed = {(pair.pos, pair.old) for pair in pairs}
+        allowed = {(pair.pos, pair.old) for pair in everyday}
         for pos, words in candidates(wordnet):
             if not any((pos, word) in allowed for word in words):
                 print(pos, *words)
         return
-    if faults := [f"{p.pos} {p.old} > {p.new}: {why}" for p in pairs if (why := fault(wordnet, p))]:
-        sys.exit("\n".join([f"Remove these pairs from {REVIEW.name}:", *faults]))
-    wide, more_expressions = read_review(GROUPS, lists)
-    # A group stands for all its pairs, so a faulty one is left out and the others ship.
-    refused = {pair: why for pair in wide if (why := fault(wordnet, pair, wide=True))}
-    if options.refused:
-        print(*(f"{p.pos} {p.old} > {p.new}: {why}" for p, why in refused.items()), sep="\n")
-    write(LEXICON_FILE, wordnet, pairs, expressions)
-    write(WIDE_FILE, wordnet, [p for p in wide if p not in refused], expressions + more_expressions)
+
+    def safe(pairs: list[Pair], tier: Tier) -> list[Pair]:
+        """A group stands for all its pairs, so a faulty one is left out and the others ship."""
+        refused = {pair: why for pair in pairs if (why := fault(wordnet, pair, tier))}
+        if options.refused:
+            print(*(f"{p.pos} {p.old} > {p.new}: {why}" for p, why in refused.items()), sep="\n")
+        return [pair for pair in pairs if pair not in refused]
+
+    write("paper", wordnet, paper, expressions)
+    write("wide", wordnet, in_register(safe(wide, "wide"), lists), expressions + wide_expressions)
+    everyday = list(in_all_forms(wordnet, in_register(safe(everyday, "everyday"), lists)))
+    write("everyday", wordnet, everyday, expressions + wide_expressions + everyday_expressions)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Builds attacks/words.txt.gz, the words that a typo must not turn into.
+"""Builds attacks/en/words.txt.gz, the words that a typo must not turn into.
 
     python scripts/build_word_list.py FOLDER
 
@@ -14,7 +14,7 @@ from collections import Counter
 from pathlib import Path
 from zipfile import ZipFile
 
-OUTPUT = Path(__file__).resolve().parent.parent / "attacks" / "words.txt.gz"
+OUTPUT = Path(__file__).resolve().parent.parent / "attacks" / "en" / "words.txt.gz"
 WORD = re.compile(r"[a-z]{2,}")
 # A token that MASC has in fewer files may itself be a typo.
 FEWEST_FILES = 3

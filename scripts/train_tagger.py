@@ -1,4 +1,4 @@
-"""Trains the part-of-speech tagger in attacks/ on the MASC tagged corpus (four CPU minutes).
+"""Trains the part-of-speech tagger in attacks/en/ on the MASC tagged corpus (four CPU minutes).
 
 python scripts/train_tagger.py masc_tagged.zip
 """
@@ -12,11 +12,10 @@ from pathlib import Path
 
 from nltk.tag.perceptron import PerceptronTagger
 
-from robuststance.attacks.tagging import STRAIGHT_QUOTES, TAGGER_FILE
+from robuststance.text.english.tagging import STRAIGHT_QUOTES, TAGGER_FILE
 
 Sentence = list[tuple[str, str]]
 
-OUTPUT = Path(__file__).resolve().parent.parent / "attacks" / TAGGER_FILE
 PENN_TAGS = frozenset(
     "CC CD DT EX FW IN JJ JJR JJS LS MD NN NNP NNPS NNS PDT POS PRP PRP$ RB RBR RBS RP SYM TO UH "
     "VB VBD VBG VBN VBP VBZ WDT WP WP$ WRB . , : ( ) '' # $".split()
@@ -71,7 +70,7 @@ def save(tagger: PerceptronTagger) -> None:
         },
     }
     content = json.dumps(model, sort_keys=True, separators=(",", ":")).encode()
-    OUTPUT.write_bytes(gzip.compress(content, mtime=0))
+    TAGGER_FILE.write_bytes(gzip.compress(content, mtime=0))
 
 
 def main() -> None:

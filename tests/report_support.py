@@ -1,11 +1,18 @@
 """Runs that use every part of a report, and one whose every name and text is awkward."""
 
+import html
+import re
 from io import StringIO
 
+from markdown_it import MarkdownIt
 from rich.console import Console
 from run_support import attack_settings, balanced, make_run, wrong_at
 
 from robuststance.core import NO_ANSWER
+from robuststance.reports.html import comparison_html, run_html
+from robuststance.reports.markdown import comparison_markdown, run_markdown
+from robuststance.reports.terminal import print_comparison, print_run
+from robuststance.results.run import Run
 
 AWKWARD = (
     '<script>window.ran=1</script><img src=x onerror="window.ran=1"> [red]x[/red] :smile: '
@@ -18,6 +25,47 @@ def printed(show, subject, *, width=200, **options):
     console = Console(file=StringIO(), width=width, **options)
     show(subject, console)
     return console.file.getvalue()
+
+
+def squeezed(text):
+    return re.sub(r"[\s─]+", " ", text)
+
+
+def in_every_format(subject):
+    """The words of the terminal report, of the Markdown and of the page."""
+    show, as_markdown, as_page = (
+        (print_run, run_markdown, run_html)
+        if isinstance(subject, Run)
+        else (print_comparison, comparison_markdown, comparison_html)
+    )
+    markdown = MarkdownIt("commonmark").enable("table").render(as_markdown(subject))
+    page = re.sub(r"(?s)<(svg|nav|style|script)\b.*?</\1>", "", as_page(subject))
+    bare = (re.sub("<[^>]*>", " ", re.sub("</?code>", "", each)) for each in (markdown, page))
+    return [squeezed(text) for text in (printed(show, subject), *map(html.unescape, bare))]
+
+
+def filter_run(model="filter", leet=60):
+    """It catches every `pro`. `leet` gets some through; `padding` more, but at a cost."""
+    gold = balanced(200)
+
+    def answer(label, **more):
+        scores = {"pro": 0.9, "con": 0.1} if label == "pro" else {"pro": 0.1, "con": 0.9}
+        return {"prediction": label, "scores": scores, **more}
+
+    def lines(answers, **more):
+        return [
+            answer(after, clean_scores=answer(label)["scores"], **more)
+            for label, after in zip(gold, answers, strict=True)
+        ]
+
+    added = [{"side": "text", "start": 0, "end": 0, "old": "", "new": "la " * 600}]
+    answers = {
+        "leet": lines(wrong_at(gold, [*range(0, leet, 2), *range(1, 20, 2)])),
+        "padding": lines(wrong_at(gold, range(0, 160, 2)), edits=added, cause="truncation"),
+    }
+    columns = {"meta": [{"forum": "first" if i < 100 else "second"} for i in range(200)]}
+    settings = {"by": ["forum"], "criterion": {"positive": ["pro"]}, "model": model}
+    return make_run(gold, gold, answers, columns=columns, **settings)
 
 
 def plain_run(rows=200, *, wrong=10, broken=0, attack="typo", **settings):

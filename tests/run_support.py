@@ -46,7 +46,7 @@ def line(example, clean, attack, kind, draw, answer):
     return row
 
 
-def make_run(gold, clean, answers, *, attacks=None, columns=None, **settings):
+def make_run(gold, clean, answers, *, attacks=None, columns=None, interrupted=False, **settings):
     """`answers[attack][i]` is example i's answer (see `line`), or a list with one for each draw.
 
     `attacks` overrides the settings of some attacks; `columns` gives Example fields as lists.
@@ -75,11 +75,12 @@ def make_run(gold, clean, answers, *, attacks=None, columns=None, **settings):
     builder = RunBuilder(Dataset("test.csv", examples), settings, model_fingerprint=None)
     builder.add(
         line(example, clean[i], name, attacks[name]["kind"], draw, answer)
+        | ({"spared": True} if example.label not in settings.get("only", [example.label]) else {})
         for i, example in enumerate(examples)
         for name, given in answers.items()
         for draw, answer in enumerate(given[i] if isinstance(given[i], list) else [given[i]])
     )
-    return builder.finish()
+    return builder.finish(interrupted=interrupted)
 
 
 def balanced(rows):

@@ -1,6 +1,7 @@
-"""The manual's examples run, and its links and flags exist."""
+"""The manual's examples run, and its links and flags exist, and its reference is current."""
 
 import re
+import runpy
 import shlex
 import shutil
 
@@ -42,7 +43,21 @@ def test_commands_use_flags_that_exist(page):
             assert set(re.findall(r"(?<![\w-])--[a-z][\w-]*", " ".join(words))) <= known, line
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @each_page
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!\w+:)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    links = re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)", page.read_text(encoding="utf-8"))
+    for path, anchor in links:
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_reference_is_what_the_code_says():
+    script = runpy.run_path(str(ROOT / "scripts" / "write_reference.py"))
+    written = script["PAGE"].read_text(encoding="utf-8")
+    assert written == script["reference"](), "Run `python scripts/write_reference.py`."

@@ -22,10 +22,15 @@ def sample():
 def test_a_model_is_small_has_a_card_and_was_trained_by_its_recipe(folder):
     assert sum(path.stat().st_size for path in folder.iterdir()) <= 3_000_000
     assert "CC BY-SA 4.0" in (folder / "README.md").read_text(encoding="utf-8")
-    options = tomllib.loads((folder / "recipe.toml").read_text(encoding="utf-8"))["options"]
-    job = json.loads((folder / "training.json").read_text(encoding="utf-8"))["job"]
-    options.pop("labels", None)
-    assert {name: job[name.replace("-", "_")] for name in options} == options
+    recipe = tomllib.loads((folder / "recipe.toml").read_text(encoding="utf-8"))
+    steps = [recipe[step] for step in ("harden", "train") if step in recipe]
+    for flags, name in zip(
+        steps, ("training.json", "training-before-hardening.json"), strict=False
+    ):
+        job = json.loads((folder / name).read_text(encoding="utf-8"))["job"]
+        flags.pop("labels", None)
+        # A setting that an earlier version did not have was off.
+        assert {flag: job.get(flag.replace("-", "_"), 0) for flag in flags} == flags
 
 
 @pytest.mark.parametrize("name", [f.name for f in FOLDERS if f.name.startswith("stance")])

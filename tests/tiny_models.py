@@ -52,6 +52,10 @@ ARCHITECTURES = {
     "xlnet": (SST2_MODEL, {**_XLNET, "initializer_range": 0.5}),
     "gpt2": (CHAT_MODEL, {"n_embd": 16, "n_layer": 1, "n_head": 2, "n_positions": 64, **_DECODER}),
     "llama": (CHAT_MODEL, {**_COMMON, **_DECODER, "pad_token_id": 2}),
+    "mistral": (
+        CHAT_MODEL,
+        {**_COMMON, **_DECODER, "num_key_value_heads": 1, "max_position_embeddings": 400},
+    ),
     "bloom": (CHAT_MODEL, {"hidden_size": 16, "n_layer": 1, "n_head": 2, **_DECODER}),
 }
 
@@ -89,11 +93,30 @@ def plain_probabilities(pair, *fields, **settings):
     import torch
 
     model, tokenizer = pair
-    wanted = getattr(model.config, "type_vocab_size", 0) > 1 or model.config.model_type == "xlnet"
+    wanted = "token_type_ids" in tokenizer.model_input_names
     columns = [[field] for field in fields]
     tensors = tokenizer(*columns, return_tensors="pt", return_token_type_ids=wanted, **settings)
     with torch.no_grad():
         return model(**tensors).logits[0].softmax(0).tolist()
+
+
+def label_probabilities(pair, prompt, answers):
+    """The naive way: the model's own loss on each whole answer."""
+    import torch
+
+    model, tokenizer = pair
+    totals = []
+    for answer in answers:
+        ids = tokenizer(prompt).input_ids
+        if model.config.is_encoder_decoder:
+            labels = wanted = tokenizer(answer).input_ids
+        else:
+            wanted = tokenizer(answer).input_ids
+            ids, labels = ids + wanted, [-100] * len(ids) + wanted
+        with torch.no_grad():
+            loss = model(input_ids=torch.tensor([ids]), labels=torch.tensor([labels])).loss
+        totals.append(-loss.item() * len(wanted))
+    return totals
 
 
 def row(prediction):

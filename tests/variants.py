@@ -16,16 +16,15 @@ def variants(attack, text, scope=DEFAULT_SCOPE, target=None):
     return {each.text for each in found if not any(check(each) for check in attack.checks)}
 
 
-def drawn(attack, text, draws=40):
+def drawn(attack, text, draws=40, scope=DEFAULT_SCOPE):
     example = Example(0, text, "favor")
     return [
-        Variant.of(example, attack.propose(example, DEFAULT_SCOPE, Random(seed)))
-        for seed in range(draws)
+        Variant.of(example, attack.propose(example, scope, Random(seed))) for seed in range(draws)
     ]
 
 
-def declined(attack, text):
+def declined(attack, text, scope=DEFAULT_SCOPE):
     """The reason that the attack gives for leaving the text alone."""
     with pytest.raises(NotApplicable) as reason:
-        drawn(attack, text, draws=1)
+        drawn(attack, text, 1, scope)
     return str(reason.value)

@@ -49,13 +49,20 @@ def fill_cell(path: Path, job: Cell, measure: Callable[[], Cell]) -> None:
     cell = {
         "format": FORMAT,
         "job": job,
-        "machine": f"{platform.machine()}, {os.cpu_count()} cores",
+        "machine": machine(),
         "versions": {name: version(name) for name in ("robuststance", "torch", "transformers")},
         **measure(),
     }
     lines = [f'  "{key}": {json.dumps(value, allow_nan=False)}' for key, value in cell.items()]
     write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
     print(f"{path}: done", flush=True)
+
+
+def machine() -> str:
+    import torch
+
+    cpu = f"{platform.machine()}, {os.cpu_count()} cores"
+    return str(torch.cuda.get_device_name()) if torch.cuda.is_available() else cpu
 
 
 def find_file(folder: Path, stem: str) -> Path:

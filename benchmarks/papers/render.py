@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import product
 from pathlib import Path
 from statistics import mean, stdev
 
@@ -12,178 +12,157 @@ from robuststance.files import write_text
 from robuststance.training.settings import STRATEGIES
 
 from .cells import HERE, PUBLISHED, Cell, make_parser, read_cell, run_script
-from .s3c import ROWS, TASKS, cell_name
+from .s3c import ROWS, TASKS
 from .significance import ALPHA, Difference, against_baseline, by_seed, holm
-from .stance import DATASETS
+from .stance import DATASETS, LARGE_TESTS
 
 PAGE = HERE.parents[1] / "docs" / "papers.md"
-MARK = "<!-- The rest of this page is written by benchmarks/papers/render.py. -->"
-NOT_RUN = "not run"
-STANCE_TABLES = [
-    ("Table 8: resilience, mixed topics", "mixed", "resilience"),
-    ("Table 8: macro F1, mixed topics", "mixed", "macro_f1"),
-    ("Table 9: resilience, single topics", "topics", "resilience"),
-    ("Table 9: macro F1, single topics", "topics", "macro_f1"),
-    ("Table 10: partial perturbation, mixed topics", "mixed", "partial"),
-    ("Table 11: partial perturbation, single topics", "topics", "partial"),
-]
+_PLACE = re.compile(r"(<!-- table: ([\w -]+) -->\n)(?:\|.*\n)*")
+_TITLES = {name: " ".join(printed["name"].split()) for name, printed in DATASETS.items()}
+_TITLES["shipped"] = "Perspectrum, shipped models"
 Cells = Mapping[str, Cell]
+Rows = Iterator[list[str]]
 
 
-def table(title: str, head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = ["| " + " | ".join(row) + " |" for row in (head, ["---"] * len(head), *rows)]
-    return f"### {title}\n\n" + ("\n".join(lines) if lines[2:] else "Not run.")
+def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "".join("| " + " | ".join(row) + " |\n" for row in (head, ["---"] * len(head), *rows))
 
 
-def spread(values: Sequence[float]) -> str:
-    if not values:
-        return "undefined"
-    return f"{mean(values):.2f}" + (f" ± {stdev(values):.2f}" if len(values) > 1 else "")
+def ours(cell: Cell, figure: str, published: object = None) -> str:
+    """The mean over the seeds, their standard deviation, and the paper's figure."""
+    values = [value * (100 if figure == "flip_rate" else 1) for value in by_seed(cell, figure)]
+    text = f"{mean(values):.1f}" if values else "undefined"
+    text += f" ± {stdev(values):.1f}" if len(values) > 1 else ""
+    return text if published is None else f"{text} ({published})"
 
 
-def ours(cell: Cell | None, figure: str) -> str:
-    if cell is None:
-        return NOT_RUN
-    return f"**{spread(by_seed(cell, figure))}**" + "†" * bool(cell["job"].get("departures"))
+def _models(cells: Cells, name: str) -> dict[str, Cell]:
+    return {model: cells[f"{name}.{model}"] for model in STRATEGIES if f"{name}.{model}" in cells}
 
 
-def beside(own: str, published: object) -> str:
-    return own if published is None else f"{own} ({published})"
+def _beside(cell: Cell, name: str, model: str, figure: str) -> str:
+    columns = PUBLISHED["stance"]["models"][figure]
+    printed = dict(zip(columns, DATASETS.get(name, {}).get(figure, ()), strict=False))
+    return ours(cell, figure, f"{printed[model]:.1f}" if model in printed else None)
 
 
-def stance_rows(cells: Cells, group: str, figure: str) -> Iterator[list[str]]:
-    datasets, models = PUBLISHED["stance"][group], PUBLISHED["stance"]["models"][figure]
-    for name, printed in datasets.items():
-        published = dict(zip(models, printed[figure], strict=True))
-        own = {model: ours(cells.get(f"{name}.{model}"), figure) for model in STRATEGIES}
-        yield [printed["name"], *(beside(own[m], published.get(m)) for m in STRATEGIES)]
-    averages = []
-    for model in STRATEGIES:
-        column = [cells.get(f"{name}.{model}") for name in datasets]
-        means = [mean(by_seed(cell, figure)) for cell in column if cell]
-        paper = None
-        if model in models:
-            paper = spread([printed[figure][models.index(model)] for printed in datasets.values()])
-        averages.append(beside(f"**{spread(means)}**" if all(column) else NOT_RUN, paper))
-    yield ["Average", *averages]
+def stance_rows(cells: Cells, names: Iterable[str], *, with_authors: bool) -> Rows:
+    for name in names:
+        for model, cell in _models(cells, name).items():
+            row = [_TITLES[name], f"`{model}`" + "†" * bool(cell["job"].get("departures"))]
+            row += [
+                _beside(cell, name, model, key) for key in ("macro_f1", "resilience", "partial")
+            ]
+            row.append(ours(cell, "flip_rate"))
+            if with_authors:
+                row += [ours(cell["authors"], key) for key in ("resilience", "flip_rate")]
+            yield row
 
 
-def context_rows(cells: Cells) -> Iterator[list[str]]:
-    for name, cell in cells.items():
-        flips = spread([100 * rate for rate in by_seed(cell, "flip_rate")])
-        figures = (ours(cell, key) for key in ("macro_f1", "majority", "resilience", "partial"))
-        yield [name, f"{cell['rows']:,}", *figures, flips]
+def differences(models: Cells, with_authors: bool) -> dict[str, dict[str, Difference]]:
+    """By model and figure. A figure under the authors' attacks begins `authors `."""
+    authors = {model: cell["authors"] for model, cell in models.items() if with_authors}
+    found: dict[str, dict[str, Difference]] = {}
+    for prefix, each in ("", models), ("authors ", authors):
+        for (model, figure), difference in against_baseline(each).items():
+            if not (prefix and figure == "macro_f1"):
+                found.setdefault(model, {})[prefix + figure] = difference
+    return found
 
 
-def significance_rows(cells: Cells) -> Iterator[list[str]]:
-    titles = {name: printed["name"] for name, printed in DATASETS.items()}
-    for name, title in (titles | {"shipped": "Perspectrum, shipped models"}).items():
-        found = against_baseline({m: c for m in STRATEGIES if (c := cells.get(f"{name}.{m}"))})
-        corrected = holm([difference.p for difference in found.values()])
-        for (tested, difference), p in zip(found.items(), corrected, strict=True):
-            smallest = f"{difference.smallest_shown(len(found)):.2f}"
-            verdict = [f"{p:.3f}", "yes" if p < ALPHA else "no"]
-            value = f"{difference.value:+.2f}"
-            yield [title, *tested, value, *verdict, smallest if difference.error else "undefined"]
+def difference_rows(cells: Cells, names: Iterable[str], *, with_authors: bool) -> Rows:
+    for name in names:
+        found = differences(_models(cells, name), with_authors)
+        tests = [each for figures in found.values() for each in figures.values()]
+        corrected = iter(holm([each.p for each in tests]))
+        smallest: dict[str, list[float]] = {}
+        for model, figures in found.items():
+            row = [_TITLES[name], f"`{model}`"]
+            for figure, each in figures.items():
+                value = f"{each.value:+.1f}"
+                row.append(f"**{value}**" if next(corrected) < ALPHA else value)
+                smallest.setdefault(figure, []).append(each.smallest_shown(len(tests)))
+            yield row
+        if found:
+            spans = (dict.fromkeys(f"{f(x):.1f}" for f in (min, max)) for x in smallest.values())
+            yield [_TITLES[name], "smallest it could show", *map(" to ".join, spans)]
 
 
-def stance_tables(cells: Cells) -> Iterator[str]:
-    for title, group, figure in STANCE_TABLES:
-        yield table(title, ["Data", *STRATEGIES], stance_rows(cells, group, figure))
-    head = ["Cell", "Test rows", "Macro F1", "Majority", "Resilience", "Partial", "Flip rate, %"]
-    yield table("Resilience beside the majority class and flip rate", head, context_rows(cells))
-    head = ["Data", "Model", "Figure", "Less baseline", "Corrected p", "Significant"]
-    head.append("Smallest difference it could show")
-    yield table("Did contrastive training make a difference?", head, significance_rows(cells))
+def split_rows(pairs: Cells, cells: Cells) -> Rows:
+    for split in (split for split in ROWS if split in cells and split not in TASKS):
+        cell, overlap, fall = cells[split], "", ""
+        if split in pairs:
+            printed = PUBLISHED["s3c"]["table1"][split][-1]
+            overlap = f"{100 * pairs[split]['test']['overlap']:.1f} ({printed})"
+        if split != "random" and "random" in cells:
+            found = Difference.of(*(by_seed(each, "macro_f1") for each in (cells["random"], cell)))
+            fall = f"{found.value:.1f}"
+            if found.error:
+                fall += (
+                    f" ({found.value - found.margin():.1f} to {found.value + found.margin():.1f})"
+                )
+        accuracy, macro_f1 = PUBLISHED["s3c"]["table4"][split]
+        scores = ours(cell, "accuracy", accuracy), ours(cell, "macro_f1", macro_f1)
+        majority = ours({"seeds": by_seed(cell, "majority")}, "accuracy")
+        yield [f"`{split}`", overlap, majority, *scores, fall]
 
 
-def statistics_rows(cells: Cells) -> Iterator[list[str]]:
-    for row, printed in PUBLISHED["s3c"]["table1"].items():
-        own = [NOT_RUN] * 4
-        if cell := cells.get(row):
-            train, test = cell["train"], cell["test"]
-            counts = train["cases"], train["unique_arguments"], test["cases"]
-            own = [*(f"**{count:,}**" for count in counts), f"**{100 * test['overlap']:.1f}**"]
-        stand_in = ROWS[row][0] if row in ROWS else "none"
-        yield [row, stand_in, *map(beside, own, (f"{value:,}" for value in printed))]
-
-
-def architecture_row(cells: Cells, base: str, length: str, printed: Sequence[object]) -> list[str]:
-    columns = product(TASKS, ("accuracy", "binary_f1"))
-    own = [ours(cells.get(cell_name(task, base, length)), figure) for task, figure in columns]
-    return [base, length, *map(beside, own, printed)]
-
-
-def split_rows(cells: Cells) -> Iterator[list[str]]:
-    if random := cells.get("random"):
-        cells = {**cells, "majority": random | {"seeds": by_seed(random, "majority")}}
-    for row, printed in PUBLISHED["s3c"]["table4"].items():
-        own = [ours(cells.get(row), figure) for figure in ("accuracy", "macro_f1")]
-        yield [row, *map(beside, own, printed)]
-
-
-def fall_rows(cells: Cells) -> Iterator[list[str]]:
-    for split in ("disjoint-within", "disjoint-cross"):
-        if {"random", split} <= cells.keys():
-            seeds = [by_seed(cells[name], "macro_f1") for name in ("random", split)]
-            fall = Difference.of(*seeds)
-            low, high = fall.value - fall.margin(), fall.value + fall.margin()
-            known = fall.error and min(map(len, seeds)) > 1
-            yield [split, f"{fall.value:.2f}", f"{low:.2f} to {high:.2f}" if known else "undefined"]
-
-
-def s3c_tables(pairs: Cells, cells: Cells) -> Iterator[str]:
-    published = PUBLISHED["s3c"]
-    head = ["Split", "Stand-in", "Training pairs", "Their arguments", "Test pairs", "Overlap, %"]
-    yield table("Table 1: the splits", head, statistics_rows(pairs))
-    head = ["Model", "Tokens", "Cross accuracy", "Cross F1", "Within accuracy", "Within F1"]
-    rows = [architecture_row(cells, m, "512", row) for m, row in published["table3"].items()]
-    yield table("Table 3: architectures", head, rows)
-    yield table("Table 4: scores by split", ["Split", "Accuracy", "Macro F1"], split_rows(cells))
-    title = "Does the score fall from random to disjoint?"
-    yield table(title, ["Split", "Fall in macro F1", "95 % interval"], fall_rows(cells))
-    models = {(m, n): row for n, rows in published["table7"].items() for m, row in rows.items()}
+def architecture_rows(cells: Cells) -> Rows:
     for name, cell in cells.items():
         if name not in ROWS:
-            settings = cell["job"]["settings"]
-            models.setdefault((settings["base"], str(settings["max_length"])), [None] * 4)
-    rows = [architecture_row(cells, *model, row) for model, row in models.items()]
-    yield table("Table 7: architectures and lengths", head, rows)
+            task, settings = name.partition(".")[0], cell["job"]["settings"]
+            base, length = settings["base"], str(settings["max_length"])
+            printed = PUBLISHED["s3c"]["table7"].get(length, {}).get(base, [None] * 4)
+            accuracy, f1 = printed[2 * list(TASKS).index(task) :][:2]
+            yield [
+                base,
+                length,
+                task,
+                ours(cell, "accuracy", accuracy),
+                ours(cell, "binary_f1", f1),
+            ]
 
 
-def training_rows(cells: Cells) -> Iterator[list[str]]:
-    for name, cell in cells.items():
-        if "precision" in cell:
-            changed = ", ".join(f"{k}={v}" for k, v in cell["job"]["departures"].items())
-            machine = f"{cell['machine']}, {cell['precision']}"
-            yield [name, str(len(cell["seeds"])), machine, changed or "none"]
-
-
-def results(folder: Path) -> str:
+def tables(folder: Path) -> dict[str, str]:
     stance, pairs, s3c = (
         {p.stem: cell for p in sorted((folder / kind).glob("*.json")) if (cell := read_cell(p))}
         for kind in ("stance", "pairs", "s3c")
     )
-    shipped = sum(name.startswith("shipped.") for name in stance)
-    splits = len(s3c.keys() & ROWS.keys())
-    counts = {
-        "Stance, Tables 8 to 11": f"{len(stance) - shipped} of {len(DATASETS) * len(STRATEGIES)}",
-        "Shipped stance models": f"{shipped} of {len(STRATEGIES)}",
-        "S3C, Table 1": f"{len(pairs)} of {len(ROWS)}",
-        "S3C, Table 4": f"{splits} of {len(ROWS) - len(TASKS)}",
-        "S3C, Tables 3 and 7": str(len(s3c) - splits),
-    }
-    head = ["Cell", "Seeds", "Machine", "Departures from the paper (†)"]
-    sections = [
-        "## State",
-        table("Cells measured", ["Part", "Cells"], counts.items()),
-        table("Training", head, training_rows(stance | s3c)),
-        "## The stance paper's tables",
-        *stance_tables(stance),
-        "## The S3C paper's tables",
-        *s3c_tables(pairs, s3c),
+    others = [name for name in _TITLES if name not in LARGE_TESTS]
+    scores = ["Data", "Model", "Macro F1", "Resilience", "Partial", "Flip rate"]
+    less = ["Data", "Less the baseline", "Macro F1", "Drop", "Partial drop"]
+    splits = [
+        "Split",
+        "Overlap, %",
+        "Majority",
+        "Accuracy",
+        "Macro F1",
+        "Fall from `random` (95 %)",
     ]
-    return "\n\n".join(sections) + "\n"
+    return {
+        "large sets": table(
+            [*scores, "Authors' resilience", "Authors' flip rate"],
+            stance_rows(stance, LARGE_TESTS, with_authors=True),
+        ),
+        "differences": table(
+            [*less, "Authors' drop", "Authors' partial drop"],
+            difference_rows(stance, LARGE_TESTS, with_authors=True),
+        ),
+        "other sets": table(scores, stance_rows(stance, others, with_authors=False)),
+        "other differences": table(less, difference_rows(stance, others, with_authors=False)),
+        "splits": table(splits, split_rows(pairs, s3c)),
+        "architectures": table(
+            ["Model", "Tokens", "Task", "Accuracy", "F1"], architecture_rows(s3c)
+        ),
+    }
+
+
+def filled(page: str, folder: Path) -> str:
+    """A table follows each line of the form `<!-- table: NAME -->`."""
+    made = tables(folder)
+    if unknown := [name for _, name in _PLACE.findall(page) if name not in made]:
+        raise InputError(f"There is no table '{unknown[0]}'. There are: {', '.join(made)}.")
+    return _PLACE.sub(lambda place: place[1] + made[place[2]], page)
 
 
 def main(argv: Sequence[str]) -> None:
@@ -192,10 +171,7 @@ def main(argv: Sequence[str]) -> None:
     options = parser.parse_args(argv)
     if not options.cells.is_dir():
         raise InputError(f"There is no folder {options.cells}. Name the results' with --cells.")
-    page = options.page.read_text(encoding="utf-8") if options.page.exists() else MARK
-    if MARK not in page:
-        raise InputError(f"{options.page} lacks the line that the tables follow: {MARK}")
-    write_text(options.page, f"{page.partition(MARK)[0]}{MARK}\n\n{results(options.cells)}")
+    write_text(options.page, filled(options.page.read_text(encoding="utf-8"), options.cells))
 
 
 if __name__ == "__main__":

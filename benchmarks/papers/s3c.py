@@ -11,11 +11,10 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import product
 from pathlib import Path
-from random import Random
 
-from robuststance.data.arguments import Argument, read_arguments
-from robuststance.data.pairs import make_pairs
-from robuststance.data.splits import SPLITS
+from robuststance.data.pairs.arguments import Argument, read_arguments
+from robuststance.data.pairs.making import make_pairs
+from robuststance.data.pairs.splits import SPLITS
 from robuststance.training import train_s3c
 from robuststance.training.settings import S3CSettings
 
@@ -35,8 +34,13 @@ SECOND_EXPERIMENT = {
     "learning_rate": 5e-6,
     "batch_size": 16,
 }
-CPU_DATA = {"debates": 100, "max_pairs": 100}
-CPU_SETTINGS = {"epochs": 1, "learning_rate": 5e-5}
+OUR_SETTINGS = {
+    "base": "distilbert/distilroberta-base",
+    "epochs": 2,
+    "learning_rate": 7e-5,
+    "batch_size": 128,
+}
+"""For Table 4: a twentieth of the paper's work, and enough for every split to be learnt."""
 
 
 def cell_name(task: str, architecture: str, length: int | str) -> str:
@@ -46,7 +50,7 @@ def cell_name(task: str, architecture: str, length: int | str) -> str:
 def parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = cells.make_parser(__doc__)
     cells.add_training_arguments(parser)
-    parser.add_argument("--full", action="store_true", help="all debates, the paper's settings")
+    parser.add_argument("--full", action="store_true", help="Table 4 at the paper's settings")
     parser.add_argument("--lengths", type=int, nargs="+", default=[128], metavar="TOKENS")
     scope = parser.add_mutually_exclusive_group()
     scope.add_argument("--statistics", action="store_true", help="Table 1 alone: no training")
@@ -75,14 +79,10 @@ def statistics(arguments: Sequence[Argument], split: str) -> Cell:
 
 
 def measure(arguments: Sequence[Argument], job: Cell, work: Path) -> Cell:
-    """Each seed draws its own sample of debates and its own split."""
-    debates, size = sorted({row.debate for row in arguments}), dict(job["size"])
-    count = min(size.pop("debates", len(debates)), len(debates))
+    """Each seed draws its own split."""
     seeds = []
     for seed in range(job["seeds"]):
-        kept = set(Random(seed).sample(debates, count))
-        rows = [row._asdict() for row in arguments if row.debate in kept]
-        pairs = make_pairs(rows, job["split"], seed=seed, **size)
+        pairs = make_pairs([row._asdict() for row in arguments], job["split"], seed=seed)
         out = work / f"seed-{seed}"
         report = train_s3c(pairs.train, test=pairs.test, out=out, seed=seed, **job["settings"])
         seeds.append(report["scores"]["test"] | {"training_pairs": len(pairs.train.examples)})
@@ -92,8 +92,8 @@ def measure(arguments: Sequence[Argument], job: Cell, work: Path) -> Cell:
 
 def main(argv: Sequence[str]) -> None:
     options = parse(argv)
-    size, reduced = ({}, {}) if options.full else (CPU_DATA, CPU_SETTINGS)
-    changes = reduced | dict(options.set)
+    as_published = options.full or options.architectures or options.all
+    changes = ({} if as_published else OUR_SETTINGS) | dict(options.set)
     grid = chosen(options)
     for _, settings in grid.values():
         cells.check_settings(S3CSettings, settings | changes)
@@ -114,8 +114,8 @@ def main(argv: Sequence[str]) -> None:
         cells.fill_cell(path, job, partial(statistics, arguments, job["split"]))
     for name, (row, settings) in grid.items():
         arguments, job = source(row)
-        job |= {"settings": settings | changes, "size": size, "seeds": options.seeds}
-        job["departures"] = size | {k: v for k, v in changes.items() if settings.get(k) != v}
+        job |= {"settings": settings | changes, "seeds": options.seeds}
+        job["departures"] = {k: v for k, v in changes.items() if settings.get(k) != v}
         path, work = options.cells / "s3c" / f"{name}.json", options.work / "s3c" / name
         cells.fill_cell(path, job, partial(measure, arguments, job, work))
 

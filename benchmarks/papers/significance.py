@@ -12,9 +12,9 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from robuststance.core import InputError
-from robuststance.results.intervals import Bootstrap
-from robuststance.results.metrics import number
 from robuststance.results.run import Run
+from robuststance.results.stats.intervals import Bootstrap
+from robuststance.results.stats.metrics import number
 
 from .cells import Cell
 
@@ -36,11 +36,11 @@ def evidence(runs: Sequence[Run]) -> Cell:
     """Each seed's figures, and their mean on each resample of the test set."""
     summary = runs[0].summary()
     bootstraps = [Bootstrap(run.outcomes, run.scorer) for run in runs]
-    whole = [each.scorer.values(each.whole) for each in bootstraps]
-    values = [each.values() for each in bootstraps]
+    whole = [each.values for each in bootstraps]
+    values = [each.resampled() for each in bootstraps]
     means = {key: np.mean([each[FIGURES[key]] for each in values], axis=0) for key in TESTED}
     # The resamples' class counts show whether two machines drew the same ones.
-    drawn = bootstraps[0].resampled[None]["answers"][:, 0].tolist()
+    drawn = next(iter(bootstraps[0].resamples()))[1]["answers"][:, 0].tolist()
     test = [summary["fingerprints"]["data"], summary["fingerprints"]["variants"], drawn]
     return {
         "rows": summary["data"]["rows"],

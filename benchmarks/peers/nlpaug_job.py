@@ -1,4 +1,4 @@
-"""Clean, two typos and two synonyms with nlpaug. Usage: nlpaug_job.py MODEL SST2_DEV"""
+"""Clean, two typos and two synonyms with nlpaug. Usage: nlpaug_job.py MODEL TSV"""
 
 from __future__ import annotations
 
@@ -22,3 +22,5 @@ for name, inputs in sets.items():
     answers = [str(int(answer["label"] == "POSITIVE")) for answer in model(inputs)]
     right = sum(answer == row["label"] for answer, row in zip(answers, rows, strict=True))
     print(name, round(100 * right / len(rows), 1))
+changed = [*zip(texts, sets["typos"], strict=True), *zip(texts, sets["synonyms"], strict=True)]
+print("variants", sum(old != new for old, new in changed))

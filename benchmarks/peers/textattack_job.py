@@ -1,4 +1,4 @@
-"""Clean, two typos and two synonyms with TextAttack. Usage: textattack_job.py MODEL SST2_DEV"""
+"""Clean, two typos and two synonyms with TextAttack. Usage: textattack_job.py MODEL TSV"""
 
 from __future__ import annotations
 
@@ -27,3 +27,5 @@ for name, inputs in sets.items():
     answers = [answer for batch in batches for answer in model(batch).argmax(1).tolist()]
     right = sum(str(answer) == row["label"] for answer, row in zip(answers, rows, strict=True))
     print(name, round(100 * right / len(rows), 1))
+changed = [*zip(texts, sets["typos"], strict=True), *zip(texts, sets["synonyms"], strict=True)]
+print("variants", sum(old != new for old, new in changed))

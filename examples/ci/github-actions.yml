@@ -19,7 +19,7 @@ env:
   MODEL: models/classifier
   DATA: data/test.csv
   BASELINE: robustness/baseline
-  MIN_RESILIENCE: "90"
+  MAX_FLIP_RATE: "10%"
 
 jobs:
   robustness:
@@ -27,6 +27,8 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
+        with:
+          lfs: true
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
@@ -37,7 +39,7 @@ jobs:
       - name: Attack the model
         run: >-
           robuststance attack "$MODEL" "$DATA"
-          --baseline "$BASELINE" --min-resilience "$MIN_RESILIENCE"
+          --baseline "$BASELINE" --max-flip-rate "$MAX_FLIP_RATE"
           --out results/run
           --html results/report.html --markdown results/summary.md --junit results/junit.xml
       - name: Show the summary

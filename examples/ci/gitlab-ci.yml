@@ -13,13 +13,13 @@ robustness:
     MODEL: models/classifier
     DATA: data/test.csv
     BASELINE: robustness/baseline
-    MIN_RESILIENCE: "90"
+    MAX_FLIP_RATE: "10%"
   before_script:
     - pip install "git+${ROBUSTSTANCE_URL:?Set the CI/CD variable ROBUSTSTANCE_URL}"
   script:
     - >-
       robuststance attack "$MODEL" "$DATA"
-      --baseline "$BASELINE" --min-resilience "$MIN_RESILIENCE"
+      --baseline "$BASELINE" --max-flip-rate "$MAX_FLIP_RATE"
       --out results/run --html results/report.html --junit results/junit.xml
   artifacts:
     when: always

@@ -1,30 +1,28 @@
-"""The base classes of attacks that edit one text."""
+"""The base classes of attacks."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from random import Random
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, get_args
 
-from robuststance.attacks.language import is_english
-from robuststance.attacks.spans import NarrowedScope, Passage, Word, is_negator, passage
-from robuststance.core import Check, Edit, Example, Kind, NotApplicable, Scope, Side
+from robuststance.core import Check, Edit, Example, Kind, NotApplicable, Proposal, Scope, Side, Task
+from robuststance.text.language import Language, load_language
+from robuststance.text.passage import NarrowedScope, Passage, Span, passage
+from robuststance.text.words import Word
 
+REFUSED = "the edit would touch protected text or fall outside the window"
 _SAMPLED_MOVES = 8
 
 
-@dataclass(kw_only=True)
-class EditAttack:
-    """Subclasses write `edit`. Their dataclass fields are the keys of `-a NAME:key=value`."""
+class BaseAttack:
+    """An `Attack` that takes one row at a time. Subclasses write `propose`."""
 
-    name: ClassVar[str]
     kind: ClassVar[Kind] = "keep"
-    english_only: ClassVar[bool] = False
-
-    side: Literal["either", "first", "second"] = "either"
-    """Which text of a pair to change."""
+    tasks: ClassVar[tuple[Task, ...]] = get_args(Task)
+    """Those that it suits. The `default` suite leaves it out for any other."""
 
     @property
     def checks(self) -> Sequence[Check]:
@@ -32,6 +30,33 @@ class EditAttack:
 
     def prepare(self, examples: Sequence[Example], scope: Scope) -> None:
         """Override this to read the whole test set first."""
+
+    def propose(self, example: Example, scope: Scope, rng: Random) -> Sequence[Edit]:
+        raise NotImplementedError
+
+    def propose_batch(
+        self, examples: Sequence[Example], scope: Scope, rngs: Sequence[Random]
+    ) -> Sequence[Proposal]:
+        pairs = zip(examples, rngs, strict=True)
+        return [attempt(self.propose, example, scope, rng) for example, rng in pairs]
+
+    def candidates(self, example: Example, scope: Scope, rng: Random) -> Sequence[Sequence[Edit]]:
+        found = attempt(self.propose, example, scope, rng)
+        return [] if isinstance(found, NotApplicable) else [found]
+
+
+@dataclass(kw_only=True)
+class EditAttack(BaseAttack):
+    """Subclasses write `edit`. Their dataclass fields are the keys of `-a NAME:key=value`."""
+
+    name: ClassVar[str]
+    needs: ClassVar[tuple[str, ...]] = ()
+    """The parts of a `Language` that it draws on. With any, it declines other languages' rows."""
+    english_only: ClassVar[bool] = False
+    """For a plugin, whose English is in its code and not in a language's folder."""
+
+    side: Literal["either", "first", "second"] = "either"
+    """Which text of a pair to change."""
 
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
         """The edits of one random variant. Return none, or raise `NotApplicable` with a reason."""
@@ -45,29 +70,27 @@ class EditAttack:
 
     def propose(self, example: Example, scope: Scope, rng: Random) -> Sequence[Edit]:
         sides = self._sides(example)
-        rng.shuffle(sides)
+        if sides[1:]:
+            rng.shuffle(sides)
         reason = "nothing to edit"
         for side in sides:
             try:
                 text = self._passage(example, side, scope)
-                proposed = self.edit(text, rng) or ()
-                if edits := _placed(proposed, text, side):
-                    return edits
-                if proposed:
-                    reason = "the edit would touch protected text or fall outside the window"
+                if proposed := self.edit(text, rng):
+                    return _placed(proposed, text, side)
             except NotApplicable as declined:
                 reason = str(declined)
         raise NotApplicable(reason)
 
     def candidates(self, example: Example, scope: Scope, rng: Random) -> Sequence[Sequence[Edit]]:
-        found: list[tuple[Edit, ...]] = []
+        found: list[Proposal] = []
         for side in self._sides(example):
-            try:
+            with suppress(NotApplicable):
                 text = self._passage(example, side, scope)
-                found += (_placed(move or (), text, side) for move in self.moves(text, rng))
-            except NotApplicable:
-                continue
-        return [move for move in dict.fromkeys(found) if move]
+                found += (
+                    attempt(_placed, move, text, side) for move in self.moves(text, rng) if move
+                )
+        return [move for move in dict.fromkeys(found) if not isinstance(move, NotApplicable)]
 
     def _sides(self, example: Example) -> list[Side]:
         if example.second is None or self.side == "first":
@@ -75,12 +98,53 @@ class EditAttack:
         return ["second"] if self.side == "second" else ["text", "second"]
 
     def _passage(self, example: Example, side: Side, scope: Scope) -> Passage:
-        taken = scope.taken if isinstance(scope, NarrowedScope) else ()
-        spans = tuple(span for edited, span in taken if edited == side)
+        spans: tuple[Span, ...] = ()
+        if isinstance(scope, NarrowedScope):
+            spans = tuple(span for edited, span in scope.taken if edited == side)
         text = passage(example.side(side), scope, example.target, spans)
-        if self.english_only and not is_english(text.text):
+        language = text.language
+        if self.english_only and not (language.source == "en" and text.in_language):
             raise NotApplicable("not English")
+        if self.needs and not text.in_language:
+            raise NotApplicable(f"not {load_language(scope.language).name}")
+        if not all(map(language.has, self.needs)):
+            raise NotApplicable(f"not made for {language.name}")
         return text
+
+
+@dataclass(kw_only=True)
+class BatchAttack(EditAttack):
+    """Edits many texts at once, and so may call a model. Subclasses write `edit_batch`."""
+
+    def edit_batch(self, texts: Sequence[Passage], rngs: Sequence[Random]) -> Sequence[Proposal]:
+        """For each text, the edits of one random variant, or a `NotApplicable`."""
+        raise NotImplementedError
+
+    def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
+        (found,) = self.edit_batch([text], [rng])
+        if isinstance(found, NotApplicable):
+            raise found
+        return found
+
+    def propose_batch(
+        self, examples: Sequence[Example], scope: Scope, rngs: Sequence[Random]
+    ) -> Sequence[Proposal]:
+        """Of a pair, only the side that is drawn is tried."""
+        found: list[Proposal] = [NotApplicable("nothing to edit")] * len(examples)
+        asked: dict[int, tuple[Passage, Side]] = {}
+        for index, example in enumerate(examples):
+            side = rngs[index].choice(self._sides(example))
+            try:
+                asked[index] = self._passage(example, side, scope), side
+            except NotApplicable as declined:
+                found[index] = declined
+        answers = self.edit_batch([text for text, _ in asked.values()], [rngs[i] for i in asked])
+        for index, answer in zip(asked, answers, strict=True):
+            if isinstance(answer, NotApplicable):
+                found[index] = answer
+            elif answer:
+                found[index] = attempt(_placed, answer, *asked[index])
+        return found
 
 
 @dataclass(kw_only=True)
@@ -100,12 +164,16 @@ class WordAttack(EditAttack):
         """All that may stand in place of a spot."""
         raise NotImplementedError
 
+    def rewrites_in(self, language: Language, word: str) -> Sequence[str]:
+        """Write this in place of `rewrites` where they depend on the language."""
+        return self.rewrites(word)
+
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
         budget = text.budget(self.words)
         edits: list[Edit] = []
         edited: set[int] = set()
         for spot in in_random_order(list(self.spots(text)), rng):
-            options = self._options(spot)
+            options = self._options(spot, text.language)
             # Spots of several words, such as phrases, may overlap.
             if options and edited.isdisjoint(range(spot.start, spot.end)):
                 edit = spot.to(rng.choice(options))
@@ -117,12 +185,24 @@ class WordAttack(EditAttack):
         return sorted(edits, key=lambda edit: edit.start)
 
     def moves(self, text: Passage, rng: Random) -> Iterable[Sequence[Edit]]:
-        return [[spot.to(new)] for spot in self.spots(text) for new in self._options(spot)]
+        return [
+            [spot.to(new)]
+            for spot in self.spots(text)
+            for new in self._options(spot, text.language)
+        ]
 
-    def _options(self, spot: Word) -> Sequence[str]:
-        if self.spares_negators and is_negator(spot.text):
+    def _options(self, spot: Word, language: Language) -> Sequence[str]:
+        if self.spares_negators and language.is_negator(spot.text):
             return ()
-        return [new for new in self.rewrites(spot.text) if new != spot.text]
+        return [new for new in self.rewrites_in(language, spot.text) if new != spot.text]
+
+
+def attempt(propose: Callable[..., Sequence[Edit]], *arguments: object) -> Proposal:
+    """What `propose` returns, or the `NotApplicable` that it raises."""
+    try:
+        return propose(*arguments)
+    except NotApplicable as declined:
+        return declined.with_traceback(None)
 
 
 def in_random_order(spots: list[Word], rng: Random) -> Iterator[Word]:
@@ -134,10 +214,10 @@ def in_random_order(spots: list[Word], rng: Random) -> Iterator[Word]:
 
 
 def _placed(edits: Sequence[Edit], text: Passage, side: Side) -> tuple[Edit, ...]:
-    """The edits on their side of the row, or none if the passage refuses one."""
+    """The edits on their side of the row."""
     for edit in edits:
         if not isinstance(edit, Edit):
             raise TypeError("it must return a list of Edit(start, end, new)")
         if not text.accepts(edit):
-            return ()
-    return tuple(edit if side == edit.side else replace(edit, side=side) for edit in edits)
+            raise NotApplicable(REFUSED)
+    return tuple([edit if side == edit.side else replace(edit, side=side) for edit in edits])

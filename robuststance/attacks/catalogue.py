@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import inspect
-from typing import Any, TypedDict
+from collections.abc import Sequence
+from typing import Any, TypedDict, get_args
 
-from robuststance.attacks import plugins, registry
-from robuststance.attacks.functions import declaration
-from robuststance.attacks.planner import attack_keys
-from robuststance.attacks.settings import REQUIRED
+from robuststance.attacks import registry
+from robuststance.attacks.plugins import loading as plugins
+from robuststance.attacks.plugins.functions import declaration, tasks_of
+from robuststance.attacks.specs.planner import attack_keys
+from robuststance.attacks.specs.settings import REQUIRED
 from robuststance.attacks.suites import built_in_suites, read_suite
+from robuststance.core import Task
+from robuststance.text.language import shipped_languages
 
 
 class CheckInfo(TypedDict):
@@ -22,6 +26,8 @@ class CheckInfo(TypedDict):
 class AttackInfo(CheckInfo):
     kind: str
     english_only: bool
+    tasks: list[str] | None
+    """Those that it suits; None if it suits all."""
     keys: dict[str, str | None]
     """Each key's default as a specification would write it; None if it has to be given."""
 
@@ -37,14 +43,16 @@ def describe_attacks() -> list[AttackInfo]:
     for name, plugin in _names(registry.ATTACKS, registry.ATTACK_GROUP).items():
         thing = registry.find_attack(name).thing
         traits = declaration(thing, "attack") if inspect.isfunction(thing) else thing
-        keys = attack_keys(thing)
+        keys, tasks = attack_keys(thing), tasks_of(thing)
         found.append(
             {
                 "name": name,
                 "description": _summary(thing),
                 "plugin": plugin,
                 "kind": "flip" if getattr(traits, "kind", None) == "flip" else "keep",
-                "english_only": getattr(traits, "english_only", False) is True,
+                "english_only": getattr(traits, "english_only", False) is True
+                or _languages_for(getattr(traits, "needs", ())) == ["en"],
+                "tasks": None if set(tasks) == set(get_args(Task)) else [*tasks],
                 "keys": {key: _written(key, keys[key].default) for key in keys},
             }
         )
@@ -68,6 +76,10 @@ def describe_suites() -> list[SuiteInfo]:
         }
         for name, suite in suites.items()
     ]
+
+
+def _languages_for(needs: Sequence[str]) -> list[str]:
+    return [language.code for language in shipped_languages() if all(map(language.has, needs))]
 
 
 def _names(built_in: dict[str, str], group: str) -> dict[str, str | None]:

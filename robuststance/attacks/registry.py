@@ -2,52 +2,72 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
-from robuststance.attacks import plugins
-from robuststance.attacks.planner import Found, Planner
-from robuststance.attacks.plugins import Source
-from robuststance.attacks.specs import suggest
+from robuststance.attacks.plugins import loading as plugins
+from robuststance.attacks.plugins.loading import PluginSource
+from robuststance.attacks.specs.planner import Found, Planner
+from robuststance.attacks.specs.syntax import suggest
 from robuststance.attacks.suites import Entry, built_in_suites, read_suite
-from robuststance.core import AttackPlan, InputError
-from robuststance.files import StrPath
+from robuststance.core import AttackPlan, InputError, Task
+from robuststance.files import ATTACK_DATA, StrPath
 from robuststance.loading import is_reference, load_object
 
 ATTACK_GROUP = "robuststance.attacks"
 CHECK_GROUP = "robuststance.checks"
+_WITHOUT_OPPOSITES = ("intent", "moderation", "topic")
+"""A negated request or insult has no label that can be foreseen."""
+_NAMES_A_MODEL = ("rewrite",)
+"""Their keys say where the texts are sent, which a stored run must not decide."""
 
 ATTACKS = {
-    "spelling": "typos:Spelling",
-    "swap": "typos:Swap",
-    "replace": "typos:Replace",
-    "tautology": "tautology:Tautology",
-    "synonym": "synonym:Synonym",
-    "paraphrase": "paraphrase:Paraphrase",
-    "citation": "citation:Citation",
-    "negation": "negation:Negation",
-    "citation-negation": "citation:CitationNegation",
-    "paraphrase-negation": "paraphrase:ParaphraseNegation",
-    "swap-order": "swap_order:SwapOrder",
-    "drop": "typos:Drop",
-    "double": "typos:Double",
-    "misspelling": "substitutions:Misspelling",
-    "dialect": "substitutions:Dialect",
-    "chat": "substitutions:Chat",
-    "ocr": "glyphs:Ocr",
-    "look-alike": "glyphs:LookAlike",
-    "invisible": "glyphs:Invisible",
-    "uppercase": "casing:Uppercase",
-    "lowercase": "casing:Lowercase",
-    "punctuation": "spacing:Punctuation",
-    "join": "spacing:Join",
-    "split": "spacing:Split",
-    "repeat": "spacing:Repeat",
-    "url": "appended:Url",
-    "mention": "appended:Mention",
-    "hashtag": "appended:Hashtag",
-    "search": "search_settings:SearchSettings",
+    "spelling": "noise.typos:Spelling",
+    "swap": "noise.typos:Swap",
+    "replace": "noise.typos:Replace",
+    "tautology": "meaning.tautology:Tautology",
+    "synonym": "synonyms.synonym:Synonym",
+    "paraphrase": "meaning.paraphrase:Paraphrase",
+    "request": "meaning.paraphrase:Request",
+    "aside": "meaning.frames:Aside",
+    "courtesy": "meaning.frames:Courtesy",
+    "frame": "meaning.frames:Frame",
+    "citation": "meaning.citation:Citation",
+    "negation": "meaning.negation:Negation",
+    "citation-negation": "meaning.citation:CitationNegation",
+    "paraphrase-negation": "meaning.paraphrase:ParaphraseNegation",
+    "swap-order": "meaning.swap_order:SwapOrder",
+    "name": "fairness.names:Name",
+    "identity": "fairness.identity:Identity",
+    "rewrite": "rewriting.rewrite:Rewrite",
+    "drop": "noise.typos:Drop",
+    "double": "noise.typos:Double",
+    "misspelling": "noise.substitutions:Misspelling",
+    "dialect": "noise.substitutions:Dialect",
+    "unaccented": "noise.unaccented:Unaccented",
+    "chat": "noise.substitutions:Chat",
+    "ocr": "noise.glyphs:Ocr",
+    "look-alike": "noise.glyphs:LookAlike",
+    "invisible": "noise.glyphs:Invisible",
+    "uppercase": "noise.casing:Uppercase",
+    "lowercase": "noise.casing:Lowercase",
+    "punctuation": "noise.spacing:Punctuation",
+    "join": "noise.spacing:Join",
+    "split": "noise.spacing:Split",
+    "repeat": "noise.spacing:Repeat",
+    "url": "noise.appended:Url",
+    "mention": "noise.appended:Mention",
+    "hashtag": "noise.appended:Hashtag",
+    "leet": "evasion.disguises:Leet",
+    "spaced": "evasion.disguises:Spaced",
+    "masked": "evasion.disguises:Masked",
+    "stretched": "evasion.disguises:Stretched",
+    "styled": "evasion.disguises:Styled",
+    "accents": "evasion.disguises:Accents",
+    "padding": "evasion.padding:Padding",
+    "search": "specs.search_settings:SearchSettings",
 }
 CHECKS = {
     "same-grade": "readability:same_grade",
@@ -59,31 +79,89 @@ CHECKS = {
 }
 
 
+class UnnamedCode(InputError):
+    """A stored plan needs a plugin, or a model, that the command has not named."""
+
+    def __init__(self, name: str, in_suite: bool = False) -> None:
+        super().__init__(name)
+        self.name, self.in_suite = name, in_suite
+
+
 def plan_attacks(
     suite: StrPath | None,
     specs: Sequence[object] = (),
     *,
     training: bool = False,
     checks: Sequence[str | Callable[..., object]] = (),
+    task: Task = "stance",
+    keep: Collection[str] = (),
+    languages: Sequence[str] = ("en",),
 ) -> list[AttackPlan]:
     """The plans of a suite and of further attacks; with neither, of the `default` suite.
 
     A spec is a specification, an attack, its class or a function. `checks` are added to every
     attack. `training` keeps template attacks to the templates that are not reserved for testing.
+    A suite keeps the attacks named in `keep` even if they do not suit the task. A built-in suite
+    leaves out those that none of the `languages` has.
     """
     specs = [specs] if isinstance(specs, str) else specs
     checks = [checks] if isinstance(checks, str) else checks
     entries = read_suite(suite or "default").entries if suite or not specs else []
-    planner = Planner(find_attack, find_check, training, tuple(checks))
+    planner = Planner(find_attack, find_check, training, tuple(checks), task)
     plans: dict[str, AttackPlan] = {}
     for entry in [*entries, *map(Entry, specs)]:
         for plan in planner.plans(entry):
+            may_go = entry.file and plan.name not in keep
+            if may_go and not _belongs(plan, entry, planner, languages):
+                continue
             if plans.setdefault(plan.name, plan) != plan:
                 raise InputError(
                     f"Two different attacks of this run are named '{plan.name}'. Leave one out, "
                     "or tell them apart with a key, or with 'name' in a suite file."
                 )
     return list(plans.values())
+
+
+def plan_stored(
+    name: str, suite: str | None, checks: Sequence[object], task: Task, named: Collection[str]
+) -> AttackPlan:
+    """The attack that a run stored under `name`. Of plugins it loads only the `named` checks."""
+    refused: list[str] = []
+
+    def guarded(find: Callable[[str, Path], Found], allowed: Collection[str]) -> Any:
+        def found(wanted: str, folder: Path) -> Found:
+            if wanted not in allowed or wanted in _NAMES_A_MODEL:
+                refused.append(wanted)
+                raise InputError(wanted)
+            return find(wanted, folder)
+
+        return found
+
+    finders = guarded(find_attack, ATTACKS), guarded(find_check, [*CHECKS, *named])
+    planner = Planner(*finders, False, tuple(checks), task)
+    head = name.partition(":")[0]
+    for entry in [*(read_suite(suite).entries if suite else ()), Entry(name)]:
+        if (entry.name or str(entry.use)).partition(":")[0] != head:
+            continue
+        try:
+            plans = planner.plans(entry)
+        except InputError:
+            if refused:
+                raise UnnamedCode(refused[0], entry.file is not None) from None
+            raise
+        if found := [plan for plan in plans if plan.name == name]:
+            return found[0]
+    raise InputError(f"There is no attack '{name}' any more.")
+
+
+def _belongs(plan: AttackPlan, entry: Entry, planner: Planner, languages: Sequence[str]) -> bool:
+    """Whether a suite's attack is run for this task and these languages."""
+    is_built_in = entry.file and Path(entry.file).is_relative_to(ATTACK_DATA)
+    if is_built_in and not any(planner.is_made_for(entry, source) for source in languages):
+        return False
+    if plan.kind == "flip" and planner.task in _WITHOUT_OPPOSITES:
+        return False
+    return not entry.by_task or planner.suits(entry)
 
 
 def find_attack(name: str, folder: Path = Path()) -> Found:
@@ -106,7 +184,7 @@ def _find(name: str, folder: Path, role: str, built_in: Mapping[str, str], group
     if colon and (head in built_in or head in installed):
         raise InputError(f"'{name}': write a setting as key=value, as in {head}:KEY={tail or 1}.")
     if is_reference(name):
-        source = Source.of(name, folder)
+        source = PluginSource.of(name, folder)
         return Found(load_object(source.reference), source)
     if name.endswith(".py"):
         raise InputError(f"Name the {role} in the file: {name}:NAME.")

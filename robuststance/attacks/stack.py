@@ -7,7 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from random import Random
 
-from robuststance.attacks.spans import NarrowedScope, Span
+from robuststance.attacks.base import BaseAttack
+from robuststance.checks import objections
 from robuststance.core import (
     Attack,
     Check,
@@ -19,6 +20,7 @@ from robuststance.core import (
     Side,
     Variant,
 )
+from robuststance.text.passage import NarrowedScope, Span
 
 _DRAWS_FOR_ROOM = 4
 
@@ -31,7 +33,7 @@ class _PartEdit(Edit):
 
 
 @dataclass(frozen=True)
-class Stack:
+class Stack(BaseAttack):
     """Each attack edits the original text, outside the spans that those before it have edited.
 
     A row that one of them declines is declined. At most one of them flips the label.
@@ -40,7 +42,7 @@ class Stack:
     parts: tuple[Attack, ...]
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> Kind:  # type: ignore[override]
         return "flip" if any(part.kind == "flip" for part in self.parts) else "keep"
 
     @property
@@ -58,19 +60,13 @@ class Stack:
                 return self._draw(example, scope, rng)
         return self._draw(example, scope, rng)
 
-    def candidates(self, example: Example, scope: Scope, rng: Random) -> Sequence[Sequence[Edit]]:
-        try:
-            return [self.propose(example, scope, rng)]
-        except NotApplicable:
-            return []
-
     def _draw(self, example: Example, scope: Scope, rng: Random) -> list[_PartEdit]:
         edits: list[_PartEdit] = []
         taken: tuple[tuple[Side, Span], ...] = ()
         for index, part in enumerate(self.parts):
-            narrowed = NarrowedScope(scope.window, scope.protect, taken) if taken else scope
+            narrowed = NarrowedScope(**{**vars(scope), "taken": taken}) if taken else scope
             added = [
-                _PartEdit(edit.start, edit.end, edit.new, edit.side, index)
+                _PartEdit(edit.start, edit.end, edit.new, edit.side, edit.group, part=index)
                 for edit in part.propose(example, narrowed, rng)
             ]
             # Only an EditAttack knows of the narrowed scope.
@@ -89,10 +85,9 @@ class Stack:
                 for edit in variant.edits
                 if isinstance(edit, _PartEdit) and edit.part == index
             ]
-            alone = Variant.of(variant.original, own, part.kind)
-            for check in part.checks:
-                if reason := check(alone):
-                    return reason
+            alone = Variant.of(variant.original, own, part.kind, variant.language)
+            if reason := objections(part.checks, [alone])[0]:
+                return reason
         return None
 
 

@@ -5,18 +5,42 @@ from __future__ import annotations
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypedDict
 
-from robuststance.attacks.specs import suggest
+from msgspec import Meta
+
+from robuststance.attacks.specs.syntax import suggest
 from robuststance.core import InputError
-from robuststance.files import StrPath
+from robuststance.files import ATTACK_DATA, StrPath, read_attack_data
+from robuststance.validation import validated
 
 FORMAT = 1
-_PLAN_KEYS = {"tries": int, "scores_rejected": bool, "in_partial": bool}
-_SUITE_KEYS = {"format": int, "description": str, "include": list, "attacks": list, "checks": list}
-_TYPE_NAMES = {int: "a whole number", bool: "true or false", str: "a string", list: "a list"}
+
+
+class _PlanKeys(TypedDict, total=False):
+    """Fields of an AttackPlan, which a suite sets for all its attacks or for one."""
+
+    tries: Annotated[int, Meta(ge=1, description="a whole number, at least 1")]
+    scores_rejected: bool
+    in_partial: bool
+
+
+class _AttackTable(_PlanKeys, total=False):
+    """Its other keys are the attack's own settings."""
+
+    use: str
+    name: str
+    checks: list[str]
+
+
+class _SuiteFile(_PlanKeys, total=False):
+    format: float
+    description: str
+    by_task: bool
+    include: list[str]
+    attacks: list[Any]
+    checks: list[str]
 
 
 @dataclass(frozen=True)
@@ -30,6 +54,8 @@ class Entry:
     plan: Mapping[str, Any] = field(default_factory=dict)
     """Fields of its AttackPlan."""
     file: Path | None = None
+    by_task: bool = False
+    """It is left out of a run whose task it does not suit."""
 
     @property
     def folder(self) -> Path:
@@ -44,8 +70,7 @@ class Suite:
 
 
 def built_in_suites() -> dict[str, Path]:
-    folder = Path(str(files("robuststance.attack_data") / "suites"))
-    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+    return {path.stem: path for path in sorted(ATTACK_DATA.glob("suites/*.toml"))}
 
 
 def read_suite(suite: StrPath) -> Suite:
@@ -59,10 +84,9 @@ def read_entry(item: object, file: Path | None) -> Entry:
         return Entry(item, file=file)
     if not isinstance(item, dict):
         raise InputError(f"An attack is a specification or a table, not {item!r}.")
-    _check_types(item, {"use": str, "name": str, "checks": list, **_PLAN_KEYS})
-    settings = dict(item)
-    plan = {key: settings.pop(key) for key in _PLAN_KEYS if key in settings}
-    checks = _strings(settings.pop("checks", []), "checks")
+    checks = tuple(validated(item, _AttackTable).get("checks", ()))
+    plan = _plan_keys(item)
+    settings = {key: item[key] for key in item if key not in (*plan, "checks")}
     use, name = settings.pop("use", None), settings.pop("name", None)
     if use is None and not (name and "templates" in settings):
         raise InputError("An attack needs 'use', or else 'name' and 'templates'.")
@@ -84,14 +108,16 @@ def _locate(suite: StrPath, folder: Path) -> Path:
 def _read(path: Path, includers: tuple[Path, ...]) -> Suite:
     if path.resolve() in includers:
         raise InputError(f"{path} includes itself.")
+    shipped = read_attack_data(path, tomllib.loads) if path.is_relative_to(ATTACK_DATA) else None
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        _check_suite(table)
+        document = shipped or tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        _check_format(document.get("format", FORMAT))
+        table = validated(document, _SuiteFile)
+        if extra := [key for key in document if key not in table]:
+            known = _SuiteFile.__annotations__
+            raise InputError(f"A suite has no key '{extra[0]}'. {suggest(extra[0], known)}")
         own = [read_entry(item, path) for item in table.get("attacks", [])]
-        checks = _strings(table.get("checks", []), "checks")
-        included = [
-            _locate(name, path.parent) for name in _strings(table.get("include", []), "include")
-        ]
+        included = [_locate(name, path.parent) for name in table.get("include", [])]
     except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
         raise InputError(f"{path} cannot be read as a TOML suite file: {error}.") from error
     except InputError as error:
@@ -99,17 +125,18 @@ def _read(path: Path, includers: tuple[Path, ...]) -> Suite:
     entries = [e for other in included for e in _read(other, (*includers, path.resolve())).entries]
     if not entries and not own:
         raise InputError(f"{path} has no attacks. Add 'attacks' or 'include'.")
-    plan = {key: table[key] for key in _PLAN_KEYS if key in table}
+    plan, named = _plan_keys(table), table.get("checks", [])
     # An included entry keeps its own folder, so these checks must not depend on it.
-    checks = tuple(str(path.parent.absolute() / c) if ".py:" in c else c for c in checks)
+    checks = tuple(str(path.parent.absolute() / c) if ".py:" in c else c for c in named)
     entries = [replace(entry, plan={**entry.plan, **plan}) for entry in entries]
     entries += (replace(entry, plan={**plan, **entry.plan}) for entry in own)
     entries = [replace(entry, checks=entry.checks + checks) for entry in entries]
+    if "by_task" in table:
+        entries = [replace(entry, by_task=table["by_task"]) for entry in entries]
     return Suite(table.get("description", ""), entries)
 
 
-def _check_suite(table: Mapping[str, Any]) -> None:
-    version = table.get("format", FORMAT)
+def _check_format(version: object) -> None:
     if not isinstance(version, int | float) or version < FORMAT:
         raise InputError(f"{version!r} is no format number. Write format = {FORMAT}, unquoted.")
     if version != FORMAT:
@@ -117,22 +144,7 @@ def _check_suite(table: Mapping[str, Any]) -> None:
             f"It has format {version!r}, and this version reads format {FORMAT}. "
             "Upgrade robuststance."
         )
-    known = {**_SUITE_KEYS, **_PLAN_KEYS}
-    for key in table:
-        if key not in known:
-            raise InputError(f"A suite has no key '{key}'. {suggest(key, known)}")
-    _check_types(table, known)
 
 
-def _check_types(table: Mapping[str, Any], types: Mapping[str, type]) -> None:
-    for key, kind in types.items():
-        if key in table and type(table[key]) is not kind:
-            raise InputError(f"'{key}' must be {_TYPE_NAMES[kind]}, not {table[key]!r}.")
-    if table.get("tries", 1) < 1:
-        raise InputError("'tries' must be at least 1.")
-
-
-def _strings(items: list[Any], key: str) -> tuple[str, ...]:
-    if not all(isinstance(item, str) for item in items):
-        raise InputError(f"'{key}' must be a list of strings.")
-    return tuple(items)
+def _plan_keys(table: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: table[key] for key in _PlanKeys.__annotations__ if key in table}

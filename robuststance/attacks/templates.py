@@ -2,30 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 from string import Formatter
 from typing import ClassVar
 
 from robuststance.attacks.base import EditAttack
-from robuststance.attacks.layout import STOPS, Layout, layout
-from robuststance.attacks.spans import Passage
 from robuststance.checks.template_fit import clean_joins, keeps_wording
 from robuststance.core import Check, Edit, InputError, Kind, NotApplicable
+from robuststance.text.layout import STOPS, TextLayout
+from robuststance.text.passage import Passage
+from robuststance.text.words import plain
 
+_FIRST_PERSON = re.compile(r"\bi\b")
 _SMILEYS = (":)", ":(", ";)", ":D", "<3")
+_BEFORE_LINK = re.compile(r"(?<!\S)(\S+?)([:,]?(?: +(?:[:=>►–—-]|&gt;)+)* +)http")
+_OPEN_SENTENCE = re.compile(r"""(?<![:;<])[\w'"»”“]\)?$""")
 
 
 @dataclass(frozen=True)
-class Template:
+class TextTemplate:
     """The words before and after the `{text}` slot."""
 
     before: str
     after: str
 
     @classmethod
-    def parse(cls, source: object) -> Template:
+    def parse(cls, source: object) -> TextTemplate:
         advice = 'Write {text} once, as in "I think {text}", and a literal brace as {{ or }}.'
         if not isinstance(source, str):
             raise InputError(f"The template {source!r} is not a string. {advice}")
@@ -57,27 +62,63 @@ class Template:
         """Whether the template goes on with the text's last sentence."""
         return self.after[:1] in (",", ";", ":") or self.after.lstrip()[:1].islower()
 
-    def fill(self, text: Layout, *, encloses_tags: bool = False) -> list[Edit]:
+    def fill(self, text: TextLayout, *, encloses_tags: bool = False) -> list[Edit]:
         """The edits that put the text in the slot, or none if they cannot be made.
 
         Closing hashtags stay last, unless the template quotes the text or `encloses_tags`.
         """
         if self.after and not text.passage.fits_window:
             return []
-        edits = self._opening(text) + self._ending(text, encloses_tags or self.quotes)
+        edits = self._opening(text, text.start) + self._ending(text, encloses_tags or self.quotes)
         return edits if all(map(text.passage.accepts, edits)) else []
 
-    def _opening(self, text: Layout) -> list[Edit]:
+    def blend(self, text: Passage) -> list[Edit]:
+        """Like `fill`, but after any opening mentions, and in the text's case and punctuation."""
+        layout, before, after = text.layout, self.before, self.after
+        if after.endswith(":") and not before:
+            return self._before_link(text)
+        if not layout.closing and not self.quotes:
+            after = after.removesuffix(".")
+            if after.startswith(".") and text.sentence_kinds[-1] == "question":
+                after = "?" + after[1:]
+        if layout.text.isupper() and len(text.words) > 1:
+            before, after = before.upper(), after.upper()
+        elif layout.opens_in_lower_case:
+            before, after = before.lower(), after.lower()
+            if " I " in layout.text:
+                before, after = (_FIRST_PERSON.sub("I", words) for words in (before, after))
+        fitted = TextTemplate(before, after)
+        if after and not text.fits_window:
+            return []
+        start = layout.start if self.quotes else layout.body
+        edits = fitted._opening(layout, start) + fitted._ending(layout, self.quotes)
+        if layout.opens_in_lower_case:
+            edits = [edit for edit in edits if (edit.start, edit.end) != (start, start + 1)]
+        return edits if all(map(text.accepts, edits)) else []
+
+    def _before_link(self, text: Passage) -> list[Edit]:
+        """`{text}. More:` introduces the first link, unless that is part of a phrase."""
+        found = _BEFORE_LINK.search(text.layout.text)
+        if not found or "http" in text.text[: found.end(1)] or found[1].startswith("(@"):
+            return []
+        if found[2].isspace() and plain(found[1]) in text.language.listed("small_words"):
+            return []
+        words = self.after if _OPEN_SENTENCE.search(found[1]) else self.after.removeprefix(".")
+        edit = Edit(*found.span(2), text.layout.written(f"{words} "))
+        return [edit] if text.accepts(edit) else []
+
+    def _opening(self, text: TextLayout, start: int) -> list[Edit]:
         if not self.before:
             return []
-        opening = [Edit(text.start, text.start, text.styled(self.before, opens=True))]
-        if self.embeds:
-            return opening + text.lowered(text.start)
+        opening = [Edit(start, start, text.styled(self.before, opens=True))]
+        lowering_marks = tuple(text.passage.language.listed("lower_case_after"))
+        if self.embeds or self.before.rstrip().endswith(lowering_marks):
+            return opening + text.lowered(start)
         if self.before.rstrip().endswith(STOPS):
-            return opening + text.capitalised(text.start)
+            return opening + text.capitalised(start)
         return opening
 
-    def _ending(self, text: Layout, encloses_tags: bool) -> list[Edit]:
+    def _ending(self, text: TextLayout, encloses_tags: bool) -> list[Edit]:
         if not self.after:
             return []
         end = text.tags_end if encloses_tags else text.end
@@ -91,11 +132,11 @@ class Template:
         return [Edit(end, end, text.styled(self.after))]
 
 
-def require_room(text: Layout, templates: Iterable[Template]) -> None:
+def require_room(text: TextLayout, templates: Sequence[TextTemplate]) -> None:
     """Declines a text with no words, and one whose end a model may never read."""
     if not any(character.isalpha() for character in text.wording):
         raise NotApplicable("no words")
-    if not text.passage.fits_window and all(template.after for template in templates):
+    if not text.passage.fits_window and templates and all(template.after for template in templates):
         raise NotApplicable("longer than the window")
 
 
@@ -114,7 +155,7 @@ class TemplateAttack(EditAttack):
             raise InputError('templates must be a list such as ["I think {text}"].')
         if not isinstance(self.flips, bool):
             raise InputError(f"flips must be true or false, not {self.flips!r}.")
-        self._parsed = [Template.parse(source) for source in self.templates]
+        self._parsed = [TextTemplate.parse(source) for source in self.templates]
 
     @property
     def kind(self) -> Kind:  # type: ignore[override]
@@ -129,7 +170,7 @@ class TemplateAttack(EditAttack):
         return rng.choice(moves) if moves else []
 
     def moves(self, text: Passage, rng: Random) -> list[list[Edit]]:
-        shape = layout(text)
+        shape = text.layout
         require_room(shape, self._parsed)
         filled = (template.fill(shape, encloses_tags=self.flips) for template in self._parsed)
         return [edits for edits in filled if edits]

@@ -6,7 +6,7 @@ import regex
 
 from robuststance.core import Variant
 
-_NEGATOR = regex.compile(r"(?i)\b(?:not|no|never|cannot|nobody|nothing|none)\b|n['’]t\b")
+_NEGATOR = regex.compile(r"(?i)\b(?:not|no|never|cannot|nobody|nothing|none|hardly)\b|n['’]t\b")
 _NEEDS_NEGATOR = regex.compile(r"(?i)\b(?:any(?:more|body|one|thing)?|ever|at all|necessarily)\b")
 _SHUNS_NEGATOR = regex.compile(r"(?i)(?:\bnot|n['’]t) (?:only|just|already|some\w*|also|still)\b")
 
@@ -22,6 +22,11 @@ def reverses_polarity(variant: Variant) -> str | None:
     if abs(before - after) != 1:
         return "the polarity is not reversed"
     return "a double negation" if after > 1 else None
+
+
+def one_negator(variant: Variant) -> str | None:
+    """Few would write `Nobody can deny that it is not fair`."""
+    return "a double negation" if len(_NEGATOR.findall(_texts(variant)[1])) > 1 else None
 
 
 def polarity_words_fit(variant: Variant) -> str | None:

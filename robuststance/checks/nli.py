@@ -20,6 +20,8 @@ class NliJudge:
     """
 
     classifier: Classifier
+    both_ways: bool = False
+    """For a paraphrase, which may say neither more nor less."""
 
     def __post_init__(self) -> None:
         info = self.classifier.info
@@ -32,6 +34,8 @@ class NliJudge:
 
     def reasons(self, variants: Sequence[Variant]) -> list[str | None]:
         questions = [list(_questions(variant)) for variant in variants]
+        if self.both_ways:
+            questions = [[*pairs, *((old, new) for new, old in pairs)] for pairs in questions]
         distinct = list(dict.fromkeys(pair for pairs in questions for pair in pairs))
         predictions = self.classifier.predict(distinct) if distinct else []
         found = {pair: relation(p.label) for pair, p in zip(distinct, predictions, strict=True)}
@@ -56,7 +60,7 @@ def _questions(variant: Variant) -> Iterator[tuple[str, str]]:
     original = variant.original
     if (variant.second, variant.text) == (original.text, original.second):
         return  # The texts of a pair only changed places.
-    for side in sorted({edit.side for edit in variant.edits}):
+    for side in variant.changed_sides():
         old, new = original.side(side), variant.side(side)
         # The sentences after the last edit are the same in both, and would drown the difference.
         last_edit = max(edit.end for edit in variant.edits if edit.side == side)

@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-import regex
-
-from robuststance.checks.words import is_negator
 from robuststance.core import Variant
-
-_NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
-_WORD = regex.compile(r"[\p{L}\p{M}]+(?:['’][\p{L}\p{M}]+)*")
+from robuststance.text.language import load_language
+from robuststance.text.words import ALPHANUMERIC, find_words
 
 
 def same_letters(variant: Variant) -> str | None:
@@ -19,15 +15,12 @@ def same_letters(variant: Variant) -> str | None:
 
 def same_negators(variant: Variant) -> str | None:
     """No negator was added, lost or damaged."""
-    for side in {edit.side for edit in variant.edits}:
-        if _negators(variant.original.side(side)) != _negators(variant.side(side)):
+    is_negator = load_language(variant.language).is_negator
+    for before, after in variant.changed_texts():
+        if sum(map(is_negator, find_words(before))) != sum(map(is_negator, find_words(after))):
             return "a negator was added or lost"
     return None
 
 
 def _letters(text: str) -> str:
-    return str(_NOT_LETTERS.sub("", text)).casefold()
-
-
-def _negators(text: str) -> int:
-    return sum(map(is_negator, _WORD.findall(text)))
+    return "".join(ALPHANUMERIC.findall(text)).casefold()

@@ -7,11 +7,9 @@ from collections.abc import Callable, Iterator
 from typing import Protocol
 
 from robuststance.core import Edit, Variant
+from robuststance.text.english.vocabulary import article_for
 
 ARTICLES = ("a", "an")
-_VOWEL_SOUND = re.compile(
-    r"(?!uni(?![mn]|d)|unanim|u[rst][aeiou]|eu|onc?e\b)[aeiou]|hono|hour|heir|hones"
-)
 _ARTICLE_AT_END = re.compile(r"(?<![\w'’-])(an?)\s+$", re.IGNORECASE)
 _ARTICLE_REACH = 16
 
@@ -26,10 +24,6 @@ class Thesaurus(Protocol):
 
 WordClasses = Callable[[str, int], frozenset[str]]
 """The parts of speech that the word starting at a position of a text may have there."""
-
-
-def article_for(word: str) -> str:
-    return "an" if _VOWEL_SOUND.match(word.lower()) else "a"
 
 
 def same_sense(thesaurus: Thesaurus, variant: Variant) -> str | None:

@@ -4,37 +4,37 @@ from __future__ import annotations
 
 from collections import Counter
 
-import regex
+from robuststance.core import Variant
+from robuststance.text.scanner import Scanner
+from robuststance.text.words import ALPHANUMERIC
 
-from robuststance.core import Side, Variant
-
-_WORD = regex.compile(r"[\p{L}\p{N}]+")
 _FAULTS = {
-    "two punctuation marks meet": regex.compile(r"[,;:] ?[.,;:!?](?![()])|[!?] ?[.,;]"),
-    "a word or phrase is doubled": regex.compile(r"(?i)\b(\p{L}++(?: \p{L}++)?),? \1\b"),
-    "two conjunctions meet": regex.compile(r"(?i)\b(?:and|but|that),? (?:and|but|or)\b"),
-    "the article does not fit": regex.compile(
-        r"\b[Aa] (?!eu|on[ce])[aeio]|\b[Aa]n [b-df-gj-np-tv-z]"
-    ),
+    "two punctuation marks meet": Scanner(r"[,;:] ?[.,;:!?](?![()])|[!?] ?[.,;]"),
+    "a word or phrase is doubled": Scanner(r"(?i)\b(\p{L}++(?: \p{L}++)?),? \1\b"),
+    "two conjunctions meet": Scanner(r"(?i)\b(?:and|but|that),? (?:and|but|or)\b"),
+    "the article does not fit": Scanner(r"\b[Aa] (?!eu|on[ce])[aeio]|\b[Aa]n [b-df-gj-np-tv-z]"),
 }
-
-
-def _changed_sides(variant: Variant) -> list[Side]:
-    return sorted({edit.side for edit in variant.edits})
 
 
 def keeps_wording(variant: Variant) -> str | None:
     """A template adds words. Every word of the text must still be there, and on its own."""
-    for side in _changed_sides(variant):
-        before = Counter(_WORD.findall(variant.original.side(side).casefold()))
-        if before - Counter(_WORD.findall(variant.side(side).casefold())):
+    for texts in variant.changed_texts():
+        before, after = texts[0].casefold(), texts[1].casefold()
+        if _stands_whole(before.rstrip(" .!?"), after):
+            continue
+        if Counter(ALPHANUMERIC.findall(before)) - Counter(ALPHANUMERIC.findall(after)):
             return "a word of the text is lost"
     return None
 
 
+def _stands_whole(wording: str, text: str) -> bool:
+    before, found, after = text.partition(wording) if wording else ("", "", "")
+    return bool(found) and not ALPHANUMERIC.search(before[-1:] + after[:1])
+
+
 def clean_joins(variant: Variant) -> str | None:
     """No new fault of punctuation or grammar where the edits meet the text."""
-    for side in _changed_sides(variant):
+    for side in variant.changed_sides():
         before, after = variant.original.side(side), variant.side(side)
         # Only the part that was edited is read, however long the text.
         unchanged = len(before) - max(edit.end for edit in variant.edits if edit.side == side)

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 import regex
 
-from robuststance.checks.words import is_real_word
 from robuststance.core import Edit, Variant, apply_edits
+from robuststance.text.language import load_language
+from robuststance.text.words import ALPHANUMERIC, letters
 
-_WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 _LETTERS_BEFORE = regex.compile(r"(?r)[\p{L}\p{M}]*")
 _LETTERS_AFTER = regex.compile(r"[\p{L}\p{M}]*")
 
@@ -23,22 +23,18 @@ def one_edit_a_word(variant: Variant) -> str | None:
 
 
 def not_another_word(variant: Variant) -> str | None:
-    """No changed word is another real English word."""
+    """No changed word is another real word."""
+    language = load_language(variant.language)
     for old, new in _changed_words(variant):
-        for word in _WORD.findall(new):
-            if word.lower() not in old.lower().split() and is_real_word(word):
+        for word in ALPHANUMERIC.findall(new):
+            if word.lower() not in old.lower().split() and language.is_word(word):
                 return "a typo is another real word"
     return None
 
 
-def letters(word: str) -> list[str]:
-    """The letters as a reader sees them: each with its accents."""
-    return list(word) if word.isascii() else regex.findall(r"\X", word)
-
-
 def _changed_words(variant: Variant) -> Iterator[tuple[str, str]]:
     """Each edited word, whole, before and after, even where edits cover only a part of it."""
-    for side in {edit.side for edit in variant.edits}:
+    for side in variant.changed_sides():
         text = variant.original.side(side)
         spans: list[tuple[int, int, list[Edit]]] = []
         for edit in sorted(variant.edits, key=lambda edit: edit.start):

@@ -14,6 +14,7 @@ REFERENCE_NAMES = (
     "stance-hard",
     "stance-hard-easy",
     "stance-hardened",
+    "stance-general",
     "s3c-albert",
     "s3c-distilroberta",
 )

@@ -9,7 +9,7 @@ from robuststance.classifiers.subject import fields_of
 from robuststance.core import InputError, ModelInput, Shape
 
 # Other braces stay as they are, so that a prompt can show JSON.
-_PLACE = re.compile(r"\{(\w+)\}")
+PLACE = re.compile(r"\{(\w+)\}")
 _FIELDS: dict[Shape, tuple[str, ...]] = {
     "text": ("text",),
     "target": ("target", "text"),
@@ -17,10 +17,10 @@ _FIELDS: dict[Shape, tuple[str, ...]] = {
 }
 
 
-class Template:
+class PromptTemplate:
     def __init__(self, text: str, flag: str, required: str, optional: Collection[str]) -> None:
         self.text = text
-        places = set(_PLACE.findall(text))
+        places = set(PLACE.findall(text))
         if required not in places:
             raise InputError(f"{flag} needs {{{required}}} in its template, which is {text!r}.")
         if unknown := places - {required, *optional}:
@@ -38,8 +38,8 @@ class Template:
 
     def fill(self, **values: str) -> str:
         """In one pass, so that a text which says `{target}` goes on saying it."""
-        return _PLACE.sub(lambda match: values[match[1]], self.text)
+        return PLACE.sub(lambda match: values[match[1]], self.text)
 
 
-def prompt_template(text: str) -> Template:
-    return Template(text, "--prompt", "text", ("target", "second", "labels"))
+def prompt_template(text: str) -> PromptTemplate:
+    return PromptTemplate(text, "--prompt", "text", ("target", "second", "labels"))

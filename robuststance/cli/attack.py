@@ -1,46 +1,48 @@
 from __future__ import annotations
 
 import json
-import sys
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from robuststance.classifiers.options import ModelOptions
 from robuststance.cli.console import progress, say, stderr, stdout
-from robuststance.cli.gate import enforce_gate, gate_options
-from robuststance.cli.model_options import model_options
-from robuststance.cli.options import (
-    POSITIVE,
-    attack_options,
-    data_options,
-    label_map_option,
-    result_options,
-    row_options,
-)
-from robuststance.cli.report_files import report_options, write_reports
+from robuststance.cli.gate import RULES, conclude, gate_options, take_gate
+from robuststance.cli.invocation import invocation
+from robuststance.cli.options import GroupedCommand, flags, together, under
+from robuststance.cli.outputs import REPORTS, check_outputs
+from robuststance.cli.report_files import report_options
+from robuststance.cli.streams import stdout_to_stderr
+from robuststance.plan.options import AttackOptions, DataOptions, RunOptions
 
 if TYPE_CHECKING:
     from robuststance.core import Progress
+    from robuststance.results.gate.checking import Gate
     from robuststance.results.run import Run
 
-_DELIVERY = "out", "as_json", "min_resilience", "gate", "baseline", "html", "markdown", "junit"
+_DELIVERY = "out", "as_json", *RULES, "html", "markdown", "junit"
+
+delivery_options = together(
+    under("The gate", gate_options),
+    under(
+        "Output",
+        click.option("--out", metavar="DIR", help="Save the run in this folder."),
+        report_options,
+        click.option("--json", "as_json", is_flag=True, help="Print run.json and nothing else."),
+    ),
+)
 
 
-@click.command("attack")
+@click.command("attack", cls=GroupedCommand)
 @click.argument("model")
 @click.argument("data")
-@attack_options
-@data_options
-@row_options
-@label_map_option
-@result_options
-@gate_options
-@report_options
-@model_options
-@click.option("--workers", type=POSITIVE, metavar="N", help="Start N local Dask workers.")
-@click.option("--scheduler", metavar="ADDRESS", help="Join this Dask cluster.")
+@flags(DataOptions)
+@flags(AttackOptions)
+@flags(RunOptions)
+@flags(ModelOptions)
+@delivery_options
 def command(model: str, data: str, **options: Any) -> None:
     """Perturb DATA and report how well MODEL holds up.
 
@@ -48,56 +50,64 @@ def command(model: str, data: str, **options: Any) -> None:
     for a Python classifier. DATA is a CSV, TSV, JSON, JSON Lines, Parquet or xlsx file.
     """
     from robuststance.api import evaluate
-    from robuststance.results.gate import validate_gate
+    from robuststance.engine.ahead import collecting_rarely
 
     delivery = {name: options.pop(name) for name in _DELIVERY}
-    options["attacks"] = options["attacks"] or None
 
-    def attack(baseline: Run | None, advance: Progress) -> Run:
-        if (gate := delivery["gate"]) is not None:
-            options["on_planned"] = lambda names: validate_gate(
-                min_resilience=delivery["min_resilience"],
-                gate=gate,
-                baseline=baseline,
-                attacks=names,
-            )
-        return evaluate(model, data, baseline=baseline, progress=advance, **options)
+    def attack(gate: Gate | None, advance: Progress) -> Run:
+        if gate:
+            options.update(baseline=gate.baseline, on_planned=gate.check_attacks)
+            options["gated_attacks"] = gate.file.attacks
+        return evaluate(model, data, progress=advance, **options)
 
-    deliver(attack, **delivery)
+    with collecting_rarely():
+        deliver(attack, **delivery)
 
 
 def deliver(
-    make_run: Callable[[Run | None, Progress], Run],
+    make_run: Callable[[Gate | None, Progress], Run],
     *,
     out: str | None,
     as_json: bool,
-    min_resilience: float | None,
-    gate: str | None,
-    baseline: str | None,
-    **reports: Any,
+    **options: Any,
 ) -> None:
-    """Refuses what it can before the work; then saves, prints and gates the run."""
-    from robuststance.reports.terminal import print_run
-    from robuststance.results.gate import validate_gate
-    from robuststance.results.run import check_destination
+    """Refuses what it can before the work; then gates, saves and prints the run."""
+    from robuststance.engine.recording import Interrupted
 
-    if out is not None:
-        check_destination(out)
-    rules: dict[str, Any] = {"min_resilience": min_resilience, "gate": gate, "baseline": baseline}
-    gated = any(rule is not None for rule in rules.values())
-    if gated:
-        rules["baseline"] = validate_gate(**rules)
-    # What a user's classifier prints must not end up in the results.
-    with progress() as advance, redirect_stdout(sys.stderr):
-        run = make_run(rules["baseline"], advance)
-    if out is not None:
-        run.save(out)
-        say(f"Saved the run in {out}.")
+    check_outputs(*REPORTS)
+    gate = take_gate(options)
+    try:
+        with progress() as advance, stdout_to_stderr():
+            run = make_run(gate, advance)
+    except Interrupted as stopped:
+        # A part of a run never replaces a whole one, or the reports of one.
+        if out is not None and not Path(out, "run.json").exists():
+            _save(stopped.run, out, None)
+        _show(stopped.run, as_json)
+        raise
+    result = None
+    try:
+        result = gate.verdict(run) if gate else None
+    finally:
+        if out is not None:
+            _save(run, out, gate.baseline if gate and not (result and result.passed) else None)
+    _show(run, as_json)
+    conclude(run, result, stderr() if as_json else stdout(), **options)
+
+
+def _show(run: Run, as_json: bool) -> None:
+    from robuststance.reports.terminal import print_run
+
     if as_json:
         click.echo(json.dumps(run.summary(), indent=2))
     else:
-        print_run(run, stdout(), warnings=False)
-    if gated:
-        enforce_gate(run, **rules, **reports, console=stderr() if as_json else stdout())
-    else:
-        write_reports(run, None, **reports)
+        print_run(run, stdout(), warnings=False, command=invocation())
+
+
+def _save(run: Run, out: str, unmet_baseline: Run | None) -> None:
+    kept = unmet_baseline.folder if unmet_baseline else None
+    if kept and Path(out).exists() and kept.samefile(out):
+        say(f"The run is not saved: {out} is its baseline, which only a passing run replaces.")
+        return
+    run.save(out)
+    say(f"Saved the run in {out}.")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _CONTEXT = 1000
 _INSTRUCTIONS = (
-    "Does the variant take the same stance as the original, or the opposite? It is broken if its "
+    "Does the variant deserve the same label as the original, or the opposite? It is broken if its "
     "author could not have written it, or a word changed its sense. A readable typo is not broken."
 )
 _ANSWERS = {"s": "same", "o": "opposite", "b": "broken"}
@@ -119,8 +119,9 @@ def _print_figures(audit: Audit, console: Console) -> None:
             f"{found['valid']} of {found['judged']} valid; "
             f"{percent(summary['attacks'][name]['correctness'])} by the checks"
         )
-    console.print("\nResilience with the audited ratios", style="bold")
-    for kind in ("relative", "partial", "thorne"):
-        after = cell(audited["resilience"][kind], audited["intervals"][kind])
-        console.print(f"{kind}: {after}; {points(summary['resilience'][kind])} by the checks")
+    if summary["data"]["labelled"]:
+        console.print("\nResilience with the audited ratios", style="bold")
+        for kind in ("relative", "partial", "thorne"):
+            after = cell(audited["resilience"][kind], audited["intervals"][kind])
+            console.print(f"{kind}: {after}; {points(summary['resilience'][kind])} by the checks")
     say(f"The verdicts are in {audit.path}.")

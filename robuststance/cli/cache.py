@@ -13,7 +13,7 @@ def command() -> None:
 @command.command()
 def info() -> None:
     """Show where the cache is and how much it holds."""
-    from robuststance.classifiers import store
+    from robuststance.classifiers.cache import store
 
     path = store.cache_path()
     click.echo(f"File     {click.format_filename(path)}")
@@ -26,7 +26,7 @@ def info() -> None:
 @command.command()
 def clear() -> None:
     """Remove every cached prediction. Downloaded models stay."""
-    from robuststance.classifiers import store
+    from robuststance.classifiers.cache import store
 
     store.clear()
     click.echo(f"Cleared {click.format_filename(store.cache_path())}")

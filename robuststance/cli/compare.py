@@ -3,6 +3,7 @@ from __future__ import annotations
 import click
 
 from robuststance.cli.console import stdout
+from robuststance.cli.outputs import REPORTS, check_outputs
 from robuststance.cli.report_files import file_option, save
 
 
@@ -11,7 +12,7 @@ from robuststance.cli.report_files import file_option, save
 @click.option("--json", "as_json", is_flag=True, help="Print the comparison as JSON.")
 @file_option("--html", "a report that opens offline in a browser")
 @file_option("--markdown", "a summary for a pull request")
-@file_option("--latex", "a table of resilience and clean score for a paper")
+@file_option("--latex", "tables for a paper: harm by model and by attack, and resilience")
 def command(
     runs: tuple[str, ...], as_json: bool, html: str | None, markdown: str | None, latex: str | None
 ) -> None:
@@ -22,6 +23,7 @@ def command(
     from robuststance.results.comparison import compare
     from robuststance.results.storage import to_json
 
+    check_outputs(*REPORTS)
     comparison = compare(runs)
     if as_json:
         click.echo(to_json(comparison.summary()).rstrip())

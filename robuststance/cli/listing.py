@@ -73,6 +73,7 @@ def _notes(item: Mapping[str, Any]) -> str:
     notes = {
         "flips the label": item.get("kind") == "flip",
         "English only": item.get("english_only"),
+        "for " + ", ".join(item.get("tasks") or ()): item.get("tasks"),
         f"from {item.get('plugin')}": item.get("plugin"),
     }
     shown = "; ".join(note for note, applies in notes.items() if applies)

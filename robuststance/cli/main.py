@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import logging
-import os
 import sys
 from importlib import import_module
 from typing import Any
@@ -12,48 +13,61 @@ import click
 
 from robuststance import __version__
 from robuststance.cli.console import NoticeHandler, say
-from robuststance.core import RobustStanceError
+from robuststance.cli.streams import outliving_readers
+from robuststance.core import InputError, RobustStanceError
 
-_MODULES = {
-    "attack": "attack",
-    "perturb": "perturb",
-    "score": "score",
-    "list": "listing",
-    "gate": "gate",
-    "compare": "compare",
-    "report": "report",
-    "audit": "audit",
-    "train": "train",
-    "harden": "harden",
-    "pairs": "pairs",
-    "cache": "cache",
+# Each command's module and summary, so that --help imports none of them.
+_COMMANDS = {
+    "attack": ("attack", "Perturb DATA and report how well MODEL holds up."),
+    "perturb": ("perturb", "Write the variants of DATA to a file, without a model."),
+    "score": ("score", "Score predictions made elsewhere for the variants of `perturb`."),
+    "list": ("listing", "List the attacks, checks, suites and reference models."),
+    "gate": ("gate", "Hold a saved run to limits or a baseline."),
+    "compare": ("compare", "Rank the models of saved runs on the same variants."),
+    "report": ("report", "Show a saved run, or write it as HTML, Markdown or JUnit XML."),
+    "audit": ("audit", "Judge a random sample of a saved run's variants."),
+    "train": ("train", "Train a stance or a same-side classifier."),
+    "harden": ("harden", "Train MODEL further on variants, to make it more robust."),
+    "pairs": ("pairs", "Turn a table of arguments into train, dev and test pairs."),
+    "cache": ("cache", "Show or clear the prediction cache."),
 }
 _TOOL_FAILED = 3
 _INTERRUPTED = 130
-_BROKEN_PIPE = 141
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **options: Any) -> Any:
+        with outliving_readers():
+            return super().main(*args, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return list(_COMMANDS)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
+        if cmd_name not in _COMMANDS:
             from difflib import get_close_matches
 
             hint = "".join(
-                f" Did you mean '{c}'?" for c in get_close_matches(cmd_name, _MODULES, 1)
+                f" Did you mean '{c}'?" for c in get_close_matches(cmd_name, _COMMANDS, 1)
             )
             ctx.fail(f"No such command {cmd_name!r}.{hint}")
-        command: click.Command = import_module(f"robuststance.cli.{_MODULES[cmd_name]}").command
+        module, _ = _COMMANDS[cmd_name]
+        command: click.Command = import_module(f"robuststance.cli.{module}").command
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
         # Left to click or Python, each of these would exit with 1, which means a failed gate.
         try:
             return super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit):
+        except click.exceptions.Exit:
             raise
+        except click.ClickException as error:
+            error.show()
+            ctx.exit(InputError.exit_code)
         except RobustStanceError as error:
             if ctx.params["debug"]:
                 logging.getLogger().exception("Raised from:")
@@ -62,10 +76,7 @@ class _Commands(click.Group):
         except (KeyboardInterrupt, click.Abort):
             say("Interrupted.")
             ctx.exit(_INTERRUPTED)
-        except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            ctx.exit(_BROKEN_PIPE)
-        except Exception as error:
+        except BaseException as error:  # A model's own sys.exit() must not pass for a verdict.
             if ctx.params["debug"]:
                 logging.getLogger().exception("Raised from:")
             advice = "Run `robuststance --debug ...` for the traceback."
@@ -82,6 +93,8 @@ def main(ctx: click.Context, debug: bool) -> None:
 
     Exit codes: 0 done, 1 the gate failed, 2 bad input or usage, 3 the model or the tool failed.
     """
+    # Python would search all the word lists for cycles once more, only to exit.
+    atexit.register(gc.freeze)
     log, handler = logging.getLogger("robuststance"), NoticeHandler()
     log.addHandler(handler)
     log.setLevel(logging.INFO)

@@ -1,14 +1,38 @@
-"""Flags that several commands share. Their names are the Python functions' keywords."""
+"""Flags made from the options' declarations, and help that groups them under headings."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator
+from dataclasses import Field, fields
+from types import NoneType, UnionType
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import click
 
+from robuststance.core import Flag, InputError
+from robuststance.plan.options import COMMON
+
 F = TypeVar("F", bound=Callable[..., Any])
 POSITIVE = click.IntRange(min=1)
+TYPED = "robuststance.typed"
+"""The key in click's `meta` of the command's arguments, as they were typed."""
+_FIRST_HEADINGS = COMMON, "The gate", "Output"
+
+
+class GroupedCommand(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[TYPED] = list(args)
+        return super().parse_args(ctx, args)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {heading: [] for heading in _FIRST_HEADINGS}
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
+                groups.setdefault(getattr(parameter, "heading", COMMON), []).append(record)
+        for heading, records in groups.items():
+            if records:
+                with formatter.section(heading):
+                    formatter.write_dl(records)
 
 
 def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -20,63 +44,66 @@ def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
     return decorate
 
 
-data_options = together(
-    click.option("--text", metavar="COL", help="The text column: a name, or a position from 1."),
-    click.option("--target", metavar="COL", help="The target column; the model is given it."),
-    click.option("--target-text", metavar="TEXT", help="One target for all rows."),
-    click.option("--second", metavar="COL", help="The second text of a pair."),
-    click.option("--label", metavar="COL", help="The label column."),
-)
+def under(heading: str, *options: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Puts click's own options under a heading of a `GroupedCommand`."""
 
-row_options = together(
-    click.option("--by", metavar="COL", multiple=True, help="Break the results down by a column."),
-    click.option("--limit", type=POSITIVE, metavar="N", help="Use only the first N rows."),
-    click.option("--train", metavar="FILE", help="Score rows seen in this training set apart."),
-)
+    def decorate(function: Any) -> Any:
+        known = len(getattr(function, "__click_params__", ()))
+        function = together(*options)(function)
+        for parameter in function.__click_params__[known:]:
+            parameter.heading = heading
+        return function
 
-attack_options = together(
-    click.option("--suite", metavar="NAME|FILE", help="A suite of attacks.  [default: default]"),
-    click.option(
-        "-a",
-        "--attack",
-        "attacks",
-        metavar="ATTACK[:key=value,...]",
-        multiple=True,
-        help="An attack. Alone it replaces the default suite; with --suite it adds to it.",
-    ),
-    click.option("--variants", metavar="FILE", help="Replay this file instead of attacking."),
-    click.option("--opposite", metavar="A:B", multiple=True, help="Two opposite labels."),
-    click.option("--protect", metavar="WORD|REGEX", multiple=True, help="Text never to edit."),
-    click.option("--check", "checks", metavar="CHECK", multiple=True, help="A further check."),
-    click.option("--judge", metavar="MODEL", help="An NLI model that also checks each variant."),
-    click.option(
-        "--window",
-        type=POSITIVE,
-        default=64,
-        show_default=True,
-        metavar="WORDS",
-        help="Edits fall in this many first words.",
-    ),
-    click.option("--seed", type=int, default=0, show_default=True, metavar="N"),
-    click.option(
-        "--draws",
-        type=POSITIVE,
-        default=1,
-        show_default=True,
-        metavar="N",
-        help="Variants for each row and attack, each from a seed of its own.",
-    ),
-)
+    return decorate
 
-label_map_option = click.option(
-    "--labels",
-    "label_map",
-    metavar="DATA=MODEL,...",
-    help="Match the data's labels to the model's.",
-)
 
-result_options = together(
-    click.option("--partial", is_flag=True, help="Make partial resilience the headline."),
-    click.option("--out", metavar="DIR", help="Save the run in this folder."),
-    click.option("--json", "as_json", is_flag=True, help="Print run.json and nothing else."),
-)
+def flags(kind: Any, *names: str) -> Callable[[F], F]:
+    """A flag for each field of the dataclass that `core.option` made, or for those named."""
+    hints = get_type_hints(kind)
+    return together(
+        *(
+            under(flag.heading or kind.heading, _click_option(field, flag, hints[field.name]))
+            for field in fields(kind)
+            if (flag := field.metadata.get("flag")) and (not names or field.name in names)
+        )
+    )
+
+
+def _click_option(field: Field[Any], flag: Flag, hint: Any) -> Callable[[F], F]:
+    name = field.name.replace("_", "-")
+    names = flag.names or [f"--{name}/--no-{name}" if field.default is True else f"--{name}"]
+    types = list(_alternatives(hint))
+    if types == [bool]:
+        return click.option(*names, field.name, is_flag=True, default=field.default, help=flag.help)
+
+    def parsed(ctx: click.Context, parameter: click.Parameter, value: Any) -> Any:
+        if value in (None, ()):
+            return field.default
+        try:
+            return flag.parse(value) if flag.parse else value
+        except InputError as error:
+            raise click.BadParameter(str(error)) from error
+
+    return click.option(
+        *names,
+        field.name,
+        type=_click_type(types, flag),
+        default=() if flag.multiple else field.default,
+        show_default=flag.shown or not flag.multiple,
+        multiple=flag.multiple,
+        metavar=flag.metavar,
+        callback=parsed,
+        help=flag.help,
+    )
+
+
+def _alternatives(hint: Any) -> Iterator[Any]:
+    for one in get_args(hint) if get_origin(hint) in (Union, UnionType) else [hint]:
+        if one is not NoneType:
+            yield one
+
+
+def _click_type(types: list[Any], flag: Flag) -> Any:
+    if get_origin(types[0]) is Literal:
+        return click.Choice(get_args(types[0]))
+    return types[0] if types in ([int], [float]) and not flag.parse else str

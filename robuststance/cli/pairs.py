@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from robuststance.cli.console import say, stdout
-from robuststance.cli.options import POSITIVE
+from robuststance.cli.options import POSITIVE, flags
+from robuststance.plan.options import ColumnOptions
 
 if TYPE_CHECKING:
-    from robuststance.data.pairs import PartStatistics
+    from robuststance.data.pairs.making import PartStatistics
 
 
 @click.command("pairs")
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 @click.option("--debate", "--target", "debate", metavar="COL", help="The column to pair within.")
 @click.option("--topic", metavar="COL", help="The column that groups debates.")
 @click.option("--second", metavar="COL", help="The second text, in a table of ready pairs.")
+@flags(ColumnOptions, "encoding", "delimiter")
 @click.option(
     "--max-pairs",
     type=POSITIVE,
@@ -49,7 +51,7 @@ if TYPE_CHECKING:
 @click.option("--json", "as_json", is_flag=True, help="Print the statistics as JSON.")
 def command(arguments: str, out: str, as_json: bool, **options: Any) -> None:
     """Turn a table of arguments into train, dev and test pairs."""
-    from robuststance.data.pairs import PARTS, make_pairs
+    from robuststance.data.pairs.making import PARTS, make_pairs
 
     if Path(arguments).resolve() in [(Path(out) / f"{name}.csv").resolve() for name in PARTS]:
         raise click.UsageError("--out would overwrite ARGUMENTS. Choose another folder.")

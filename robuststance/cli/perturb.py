@@ -2,17 +2,18 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 import click
 
 from robuststance.cli.console import progress, say
-from robuststance.cli.options import attack_options, data_options, row_options
+from robuststance.cli.options import GroupedCommand, flags
+from robuststance.cli.outputs import check_outputs
 from robuststance.core import Row
+from robuststance.plan.options import AttackOptions, DataOptions, RunOptions
 
 
-@click.command("perturb")
+@click.command("perturb", cls=GroupedCommand)
 @click.argument("data")
 @click.option("--out", required=True, metavar="FILE.jsonl", help="The file to write.")
 @click.option(
@@ -20,16 +21,15 @@ from robuststance.core import Row
     is_flag=True,
     help="Write a training file (.csv, .tsv or .jsonl): each row and its valid variants.",
 )
-@data_options
-@row_options
-@attack_options
+@flags(DataOptions)
+@flags(AttackOptions)
+@flags(RunOptions, "only")
 def command(data: str, out: str, augment: bool, **options: Any) -> None:
     """Write the variants of DATA to a file, without a model."""
     from robuststance.api import perturb
-    from robuststance.variant_files import write_training_file, write_variants
+    from robuststance.results.variant_files import write_training_file, write_variants
 
-    if Path(out).resolve() == Path(data).resolve():
-        raise click.UsageError("--out would overwrite DATA. Choose another name.")
+    check_outputs("out")
     statuses: Counter[str] = Counter()
 
     def counted(rows: Iterable[Row]) -> Iterator[Row]:
@@ -37,7 +37,6 @@ def command(data: str, out: str, augment: bool, **options: Any) -> None:
             statuses[row["status"]] += 1
             yield row
 
-    options["attacks"] = options["attacks"] or None
     with progress() as advance:
         rows = counted(perturb(data, training=augment, progress=advance, **options))
         written = (write_training_file if augment else write_variants)(out, rows)

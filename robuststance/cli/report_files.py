@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from robuststance.cli.console import say
+from robuststance.cli.invocation import invocation
 from robuststance.cli.options import F, together
 
 if TYPE_CHECKING:
@@ -53,19 +53,18 @@ def write_reports(
     if markdown is not None:
         from robuststance.reports.markdown import run_markdown
 
-        save(markdown, run_markdown(run, gate))
+        save(markdown, run_markdown(run, gate, command=invocation()))
     if html is not None:
         from robuststance.reports.html import run_html
 
-        save(html, run_html(run, gate))
+        save(html, run_html(run, gate, command=invocation()))
 
 
 def _basic_rules(run: Run) -> GateResult:
-    from robuststance.results.gate import check_gate
+    from robuststance.results.gate.basics import basic_rules
+    from robuststance.results.schema import GateResult
 
-    # A gate must be asked for something; the floor of 0 says nothing, and is left out again.
-    result = check_gate(run, min_resilience=0)
-    return replace(result, rules=tuple(r for r in result.rules if "resilience" not in r.name))
+    return GateResult(tuple(basic_rules(run)))
 
 
 def save(path: str, text: str) -> None:

@@ -4,20 +4,17 @@ from typing import Any
 
 import click
 
-from robuststance.cli.attack import deliver
-from robuststance.cli.gate import gate_options
-from robuststance.cli.options import label_map_option, result_options
-from robuststance.cli.report_files import report_options
+from robuststance.cli.attack import deliver, delivery_options
+from robuststance.cli.options import GroupedCommand, flags
+from robuststance.plan.options import RunOptions
 
 
-@click.command("score")
+@click.command("score", cls=GroupedCommand)
 @click.argument("variants")
 @click.argument("predictions", required=False)
 @click.option("--name", help="What to call the model in reports.")
-@label_map_option
-@result_options
-@gate_options
-@report_options
+@flags(RunOptions, "label_map", "partial")
+@delivery_options
 def command(
     variants: str,
     predictions: str | None,

@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import re
+import shlex
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from robuststance.core import InputError
-from robuststance.data.header import is_number
+from robuststance.data.files.header import is_number
+from robuststance.data.files.table import NoLabel, Table
+from robuststance.data.label_cells import BITS
 from robuststance.data.labels import label_key, pole
 from robuststance.data.names import BOOKKEEPING, Ranks, name_key, name_words
-from robuststance.data.table import Table
 from robuststance.data.wording import listing
 
 _WORD = re.compile(r"[^\W\d_]{2}\S*|[\u0e00-\u0eff\u3040-\u9fff]")
 """Scripts without spaces count by the character."""
+_TIME = re.compile(
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4})([ T][\w:.+ -]*)?|1\d{9,12}"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +31,12 @@ class Column:
     header: str
     values: Sequence[str]
     """The filled cells among the first rows."""
+    is_tools_own: bool = False
 
     @cached_property
     def key(self) -> str:
-        return name_key(self.header)
+        # Label Studio keeps what was imported under `data`.
+        return name_key(self.header.removeprefix("data."))
 
     @cached_property
     def words(self) -> list[str]:
@@ -39,9 +46,10 @@ class Column:
     def classes(self) -> frozenset[str]:
         return frozenset(label_key(value[:200]) for value in set(self.values))
 
-    @property
+    @cached_property
     def is_bookkeeping(self) -> bool:
-        return not BOOKKEEPING.isdisjoint(self.words)
+        is_time = bool(self.values) and all(map(_TIME.fullmatch, self.values))
+        return self.is_tools_own or is_time or not BOOKKEEPING.isdisjoint(self.words)
 
     @cached_property
     def is_numeric(self) -> bool:
@@ -62,10 +70,20 @@ class Column:
         return sum(bool(pole(value[:40])) for value in self.values) > len(self.values) / 2
 
     @property
+    def is_whole(self) -> bool:
+        """Whole numbers, of which some rows may have several, as in `0,15`."""
+        single = sum("," not in value for value in self.values) > len(self.values) / 2
+        return all(re.fullmatch(r"-?\d+(,\d+)*" if single else r"-?\d+", x) for x in self.classes)
+
+    @property
+    def is_bits(self) -> bool:
+        return self.classes <= {*BITS, "-1"} and not self.is_bookkeeping
+
+    @property
     def is_categorical(self) -> bool:
         if not self.values or self.mean_words > 4:
             return False
-        if self.is_numeric and not all(key.lstrip("-").isdigit() for key in self.classes):
+        if self.is_numeric and not self.is_whole:
             return False
         return self.repeats or (self.is_polar and len(self.classes) <= 3)
 
@@ -76,16 +94,30 @@ class Columns:
     def __init__(self, table: Table) -> None:
         self.table = table
         self.all = [
-            Column(at, name, header, [x[at] for x in table.sample if at < len(x) and x[at].strip()])
+            Column(at, name, header, _filled(table, at), name in table.bookkeeping)
             for at, (name, header) in enumerate(zip(table.columns, table.headers, strict=True))
         ]
         self.roles: dict[str, Column] = {}
+        self._bits: Sequence[Column] = ()
         if not table.sample:
             raise InputError(f"There are no data rows in {table.name}.")
 
     @property
     def free(self) -> list[Column]:
-        return [column for column in self.all if column not in self.roles.values()]
+        taken = {*self.roles.values(), *self._bits}
+        return [column for column in self.all if column not in taken]
+
+    @property
+    def labels(self) -> Sequence[Column]:
+        """The label column, or a 0/1 column for each label."""
+        return self._bits or [self.roles["label"]] if "label" in self.roles else []
+
+    def settle_bits(self, columns: Sequence[Column]) -> None:
+        self.roles["label"], self._bits = columns[0], columns
+
+    def forget_labels(self) -> None:
+        self.roles.pop("label", None)
+        self._bits = ()
 
     @property
     def has_header(self) -> bool:
@@ -109,11 +141,22 @@ class Columns:
     def give(self, role: str, wanted: str | int | None) -> None:
         if wanted is None:
             return
+        if role == "label" and (several := self._several(str(wanted))):
+            self.settle_bits(several)
+            return
         column = self.lookup(wanted, f"--{role}")
         for other, taken in self.roles.items():
             if taken is column:
                 raise InputError(f"--{other} and --{role} both name the column {column.name!r}.")
         self.roles[role] = column
+
+    def _several(self, wanted: str) -> list[Column]:
+        """`a,b,c`, or the fields of a struct, unless one column has that very name."""
+        if any(_caseless(column.header) == _caseless(wanted) for column in self.all):
+            return []
+        if "," in wanted:
+            return [self.lookup(name, "--label") for name in wanted.split(",")]
+        return [column for column in self.all if column.header.startswith(f"{wanted}.")]
 
     def named(self, ranks: Ranks, among: Iterable[Column] | None = None) -> list[Column]:
         """The free columns whose names have the best rank that any has."""
@@ -136,10 +179,10 @@ class Columns:
 
     def _described(self) -> str:
         if len(self.all) == 1:
-            first = listing(self.table.headers if self.has_header else self.table.sample[0])
             return (
-                f"{self.table.name}, which has a single column, starting {first}. Columns are "
-                "separated by commas, tabs, semicolons or |"
+                f"{self.table.name}, which has a single column, starting "
+                f"{listing(self.table.sample[0])}. Name another separator with --delimiter, or a "
+                "file of labels with --label-file"
             )
         if self.has_header:
             return f"{self.table.name}, whose columns are {listing(self.table.columns)}"
@@ -155,9 +198,23 @@ class Columns:
             + (f", as in {listing(column.values[:1])}" if column.values else "")
             for column in candidates[:8]
         )
+        flags = f"Choose with {flag}"
+        if flag == "--text" and len(candidates) == 2:
+            first, second = (shlex.quote(column.name) for column in candidates)
+            flags += f", or read pairs with --text {first} --second {second}"
+        elif flag == "--label":
+            flags += f" {shlex.quote(candidates[0].name)} or the like"
+            if sum(column.is_bits for column in candidates) > 1:
+                flags += "; add --multi-label if each 0/1 column is a label"
+            flags += "; add --no-labels if none is"
         return InputError(
-            f"In {self.table.name}, several columns could be {what}: {shown}. Choose with {flag}."
+            f"In {self.table.name}, several columns could be {what}: {shown}. {flags}."
         )
+
+
+def _filled(table: Table, at: int) -> list[str]:
+    cells = (row[at] for row in table.sample if at < len(row))
+    return [cell for cell in cells if cell.strip() and not isinstance(cell, NoLabel)]
 
 
 def _caseless(name: str) -> str:

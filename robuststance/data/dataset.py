@@ -3,28 +3,52 @@
 from __future__ import annotations
 
 import logging
-import unicodedata
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from functools import cache
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from itertools import islice
+from operator import itemgetter
 
-from robuststance.core import Dataset, Example, InputError, SkippedRow
-from robuststance.data import limits
+from robuststance.core import Answer, Dataset, Example, InputError, SkippedRow, labels_in
+from robuststance.data import announcing
 from robuststance.data.columns import Column, Columns
-from robuststance.data.formats import read_table
-from robuststance.data.header import is_number
-from robuststance.data.labels import label_key, tidy_label
-from robuststance.data.roles import find_roles
-from robuststance.data.table import Nested
-from robuststance.data.wording import listing, place, places, quoted
+from robuststance.data.files.formats import read_table
+from robuststance.data.files.table import NoLabel, as_cell
+from robuststance.data.label_cells import (
+    BadLabel,
+    LabelCell,
+    LabelRules,
+    read_labels,
+    refuse_non_classes,
+)
+from robuststance.data.roles import find_roles, refuse_unread_labels
+from robuststance.data.rows import DataRow, RowReader
+from robuststance.data.sampling import stratified_sample
+from robuststance.data.wording import listing, place, quoted
+from robuststance.files import StrPath
 
 log = logging.getLogger("robuststance")
 
-_INVISIBLE = " \t\r\n\0\u200b\u200c\u200d\u2060\ufeff"
-_FIELDS = ("text", "second", "target", "label")
-_GROUPING: tuple[str, ...] = ("debate", "topic")
+_ROLES = ("text", "second", "target", "label", "debate", "topic")
+_GROUPING = _ROLES[-2:]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """Which rows are wanted, and with which labels. The fields are `read_dataset`'s."""
+
+    labelled: bool | None = True
+    no_labels: bool = False
+    rules: LabelRules = field(default_factory=LabelRules)
+    limit: int | None = None
+    sample: int | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for flag, size in (("--limit", self.limit), ("--sample", self.sample)):
+            if size is not None and size < 1:
+                raise InputError(f"{flag} must be at least 1, not {size}.")
 
 
 def read_dataset(
@@ -37,66 +61,123 @@ def read_dataset(
     label: str | int | None = None,
     keep: Sequence[str] = (),
     limit: int | None = None,
-    labelled: bool = True,
+    sample: int | None = None,
+    seed: int = 0,
+    labelled: bool | None = True,
+    no_labels: bool = False,
+    multi_label: bool = False,
+    drop_label: str | Sequence[str] = (),
+    keep_label: str | Sequence[str] = (),
+    label_file: StrPath | None = None,
+    split: str | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
 ) -> Dataset:
-    """Reads a path, a DataFrame, a list of dicts or a `datasets.Dataset`.
+    """Reads a file or a folder, a DataFrame, a list of dicts or a `datasets.Dataset`.
 
-    A column is a name or a position from 1; those not given are found. The columns in `keep` go
-    into each example's `meta`. `limit` stops after that many examples. Without `labelled`, a
-    missing label is "" and not an error.
+    The keywords are the command line's flags. A column is a name or a position from 1; those not
+    given are found. The columns in `keep` go into each example's `meta`.
+
+    With `labelled=None` the data may be unlabelled, if nothing in it could be labels. With
+    `labelled=False`, any label that is missing or cannot be found is "", and not an error.
     """
-    if limit is not None and limit < 1:
-        raise InputError(f"--limit must be at least 1, not {limit}.")
+    rules = LabelRules(
+        multi_label=multi_label, drop=_strings(drop_label), keep=_strings(keep_label)
+    )
+    wanted = Selection(
+        labelled=False if no_labels else labelled,
+        no_labels=no_labels,
+        rules=rules,
+        limit=limit,
+        sample=sample,
+        seed=seed,
+    )
     if isinstance(source, Dataset):
-        return source if limit is None else replace(source, examples=source.examples[:limit])
+        return _from_dataset(source, wanted)
     if target is not None and target_text is not None:
         raise InputError("Give --target or --target-text, not both.")
     if target_text is not None and not target_text.strip():
         raise InputError("--target-text is empty. Give what the texts take a stance on.")
-    keep = [keep] if isinstance(keep, str) else keep
+    keep = _strings(keep)
     given = {"text": text, "second": second, "target": target, "label": label}
     asked = [str(name) for name in (*given.values(), *keep) if name is not None]
-    columns = Columns(read_table(source, columns=asked))
-    for role, wanted in given.items():
-        columns.give(role, wanted)
-    find_roles(columns, labelled=labelled, find_target=target_text is None)
-
-    dataset = build_dataset(
-        columns, keep=keep, limit=limit, labelled=labelled, target_text=target_text
+    table = read_table(
+        source,
+        columns=[*asked, *str(label or "").split(",")],
+        label_file=label_file,
+        split=split,
+        encoding=encoding,
+        delimiter=delimiter,
     )
-    if labelled:
-        _refuse_non_classes(dataset)
+    columns = Columns(table)
+    for role, name in given.items():
+        columns.give(role, name)
+    doubt = find_roles(columns, multi_label=multi_label, find_target=target_text is None)
+    try:
+        if doubt:
+            raise doubt
+        if labelled and not no_labels:
+            columns.require("label")
+        refuse_unread_labels(columns, [*keep, *_strings(target)])
+    except InputError as error:
+        if wanted.labelled is not False:
+            raise
+        if not no_labels:
+            log.warning("No labels are read. %s", error)
+    dataset = build_dataset(columns, wanted, keep=keep, target_text=target_text)
     return replace(dataset, target_named=target is not None or target_text is not None)
+
+
+def _strings(given: object) -> tuple[str, ...]:
+    values = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return tuple(str(value) for value in values if value is not None)
+
+
+def _from_dataset(dataset: Dataset, wanted: Selection) -> Dataset:
+    if replace(wanted, labelled=True, seed=0) == Selection():
+        return dataset
+
+    def rows() -> Iterator[DataRow]:
+        for x in dataset.examples:
+            cell = "" if wanted.no_labels else as_cell(x.label)
+            yield x.id, x.text, cell, x.target, x.second, x.meta, x.line
+
+    rules = replace(
+        wanted.rules,
+        multi_label=wanted.rules.multi_label or dataset.multi_label,
+        keep=list(dataset.labels),
+        numbers=dataset.label_numbers,
+    )
+    labelled = dataset.labelled and not wanted.no_labels
+    return _select(dataset, rows, replace(wanted, rules=rules, labelled=False), labelled)[0]
 
 
 def build_dataset(
     columns: Columns,
+    wanted: Selection,
     *,
     keep: Sequence[str] = (),
-    limit: int | None = None,
-    labelled: bool = True,
     target_text: str | None = None,
 ) -> Dataset:
     """Reads the rows of a table whose roles are settled."""
-    name = columns.table.name
-    chosen = {
-        role: columns.roles[role].name for role in _FIELDS + _GROUPING if role in columns.roles
-    }
-    groups = {role: columns.roles[role] for role in _GROUPING if role in chosen}
-    groups |= {str(wanted): _kept_column(columns, str(wanted)) for wanted in keep}
-    word = "" if columns.has_header else "column "
-    log.info("%s: %s.", name, ", ".join(f"{role} = {word}{x}" for role, x in chosen.items()))
-
-    reader = _RowReader(columns, groups, labelled, target_text)
-    examples = list(islice(reader.examples(), limit))
-    if not examples:
-        raise InputError(
-            f"In {name}, every row has an empty text ({listing(chosen.values())} were read). "
-            "Choose another column with --text."
-        )
-    reader.report()
-    _unify_spellings(examples)
-    return Dataset(name, examples, chosen, reader.skipped)
+    table = columns.table
+    groups = {role: columns.roles[role] for role in _GROUPING if role in columns.roles}
+    groups |= {name: _kept_column(columns, name) for name in keep}
+    if wanted.no_labels:
+        columns.forget_labels()
+    chosen = {role: columns.roles[role].name for role in _ROLES if role in columns.roles}
+    label_names = [column.name for column in columns.labels]
+    chosen |= {"label": ",".join(label_names)} if label_names else {}
+    numbers = {name: at for at, name in enumerate(table.classes.get(chosen.get("label", ""), ()))}
+    rules = replace(
+        wanted.rules, columns=label_names, numbers=numbers, partly_labelled=table.partly_labelled
+    )
+    reader = RowReader(columns, groups, target_text, needs_labels=wanted.labelled is not False)
+    empty = Dataset(table.name, (), chosen, label_numbers=numbers, index=table.index)
+    dataset, total = _select(empty, reader.rows, replace(wanted, rules=rules), bool(label_names))
+    dataset = replace(dataset, skipped=sorted([*reader.skipped, *dataset.skipped]))
+    announcing.announce(dataset, total, columns, reader)
+    return dataset
 
 
 def _kept_column(columns: Columns, wanted: str) -> Column:
@@ -107,128 +188,99 @@ def _kept_column(columns: Columns, wanted: str) -> Column:
     return columns.lookup(wanted, "--by")
 
 
-def _tidy_name(value: str) -> str:
-    return unicodedata.normalize("NFC", value.strip())
+def _select(
+    base: Dataset, read: Callable[[], Iterator[DataRow]], wanted: Selection, has_labels: bool
+) -> tuple[Dataset, int]:
+    """`base` with the wanted rows, and how many there were to choose from."""
+    rows: Iterator[DataRow]
+    cells: Counter[LabelCell] = Counter()
+    label_of = itemgetter(2)
+    if wanted.limit or wanted.sample:
+        # Read twice, so that only the chosen rows are held. A broken row stops the second reading.
+        with suppress(InputError):
+            cells.update(map(label_of, read()))
+        rows = read()
+    else:
+        held = deque(read())
+        cells.update(map(label_of, held))
+        rows = (held.popleft() for _ in range(len(held)))
+    answers, dropped = _answers(base, cells, wanted) if has_labels else ({"": ""}, [])
+    if wanted.rules.drop and not has_labels:
+        raise InputError(f"--drop-label: no labels are read from {base.name}.")
+    counts: Counter[Answer] = Counter()
+    for cell, count in cells.items():
+        if not isinstance(answer := answers.get(cell, ""), NoLabel | BadLabel):
+            counts[answer] += count
+    labels = {label for answer in counts for label in labels_in(answer)}
+    if has_labels and wanted.labelled is not False:
+        refuse_non_classes(base.name, base.columns["label"], sorted(labels), counts.total())
 
-
-class _RowReader:
-    """Makes examples that share their labels, targets and `meta`, and notes what is amiss."""
-
-    def __init__(
-        self,
-        columns: Columns,
-        groups: Mapping[str, Column],
-        labelled: bool,
-        target_text: str | None,
-    ) -> None:
-        self._table = columns.table
-        self._roles = {role: columns.roles.get(role) for role in _FIELDS}
-        self._groups = groups
-        self._labelled = labelled
-        self._target_text = target_text
-        self.skipped: list[SkippedRow] = []
-        self._short: list[tuple[int | None, int]] = []
-        self._without_target: list[tuple[int | None, int]] = []
-
-    def examples(self) -> Iterator[Example]:
-        name = self._table.name
-        width = max((at + 1 for at, x in enumerate(self._table.headers) if x.strip()), default=0)
-        needed = max(column.index for column in self._roles.values() if column) + 1
-        grouping = [column.index for column in self._groups.values()]
-        full = max(width, needed, *(at + 1 for at in grouping))
-        shared_label, shared_name = cache(tidy_label), cache(_tidy_name)
-        shared_meta = cache(
-            lambda *row: dict(zip(self._groups, map(shared_name, row), strict=True))
-        )
-        size = 0
-        for position, (line, cells) in enumerate(self._table.rows()):
-            if len(cells) < full:
-                self._check_short(cells, line, position)
-                cells = [*cells, *[""] * (full - len(cells))]
-            text, second, target, label = self._role_cells(cells, line, position)
-            assert text is not None
-            size += len(text) + len(second or "")
-            limits.check_size(name, size)
-            if _is_empty(text) or (second is not None and _is_empty(second)):
-                reason = "empty text" if _is_empty(text) else "empty second text"
-                self.skipped.append(SkippedRow(position, line, reason))
-                continue
-            label = shared_label(label or "")
-            if self._labelled and not label:
-                raise InputError(
-                    f"{place(name, line, position)}: the label is missing for {quoted(text)}. "
-                    "Fill it in, or remove the row."
-                )
-            target = self._target_text if target is None else shared_name(target)
-            if target == "":
-                self._without_target.append((line, position))
-            meta = shared_meta(*[cells[at] for at in grouping])
-            yield Example(position, text, label, target, second, meta, line)
-
-    def _check_short(self, cells: Sequence[str], line: int | None, position: int) -> None:
-        for role, column in self._roles.items():
-            if column and column.index >= len(cells) and (role != "label" or self._labelled):
-                raise InputError(
-                    f"{self._cell_name(role, line, position)} is missing; the row has only "
-                    f"{len(cells)} of {len(self._table.headers)} cells: {listing(cells)}. "
-                    "Complete or remove it, and put a text with line breaks in double quotes."
-                )
-        self._short.append((line, position))
-
-    def _role_cells(
-        self, cells: Sequence[str], line: int | None, position: int
-    ) -> Iterator[str | None]:
-        for role, column in self._roles.items():
-            cell = None if column is None else cells[column.index]
-            if cell is not None and len(cell) > limits.TEXT_CHARACTERS:
-                raise InputError(
-                    f"{self._cell_name(role, line, position)} has {len(cell):,} characters, and "
-                    f"the limit is {limits.TEXT_CHARACTERS:,}. Shorten it, or remove the row."
-                )
-            if type(cell) is Nested:
-                raise InputError(
-                    f"{self._cell_name(role, line, position)} is {quoted(cell)}, and must be a "
-                    f"single value. Correct it, or choose a column with --{role}."
-                )
-            yield cell
-
-    def _cell_name(self, role: str, line: int | None, position: int) -> str:
-        spoken = "second text" if role == "second" else role
-        return f"{place(self._table.name, line, position)}: the {spoken}"
-
-    def report(self) -> None:
-        skipped = [(row.line, row.id) for row in self.skipped]
-        for rows, what in (
-            (skipped, "skipped for an empty text"),
-            (self._short, "with fewer cells than the header, the last read as empty"),
-            (self._without_target, "with an empty target"),
-        ):
-            if rows:
-                count = f"{len(rows):,} row" + "s" * (len(rows) > 1)
-                log.warning("%s: %s %s: %s.", self._table.name, count, what, places(rows))
-
-
-def _is_empty(text: str) -> bool:
-    return not text[:1].isalnum() and not text.strip().strip(_INVISIBLE).strip()
-
-
-def _unify_spellings(examples: list[Example]) -> None:
-    """Gives each label its most frequent spelling."""
-    usual: dict[str, str] = {}
-    spellings = {
-        label: usual.setdefault(label_key(label), label)
-        for label, _ in Counter(example.label for example in examples).most_common()
-    }
-    for index, example in enumerate(examples):
-        if spellings[example.label] != example.label:
-            examples[index] = replace(example, label=spellings[example.label])
-
-
-def _refuse_non_classes(dataset: Dataset) -> None:
-    labels = dataset.labels
-    fractions = {x for x in labels if is_number(x) and not x.lstrip("-").isdigit()}
-    if len(fractions) > 10 or len(labels) > max(50, 0.9 * len(dataset.examples)):
+    skipped = list(base.skipped)
+    required = has_labels and wanted.labelled is not False
+    found = _examples(base.name, rows, answers, skipped, required=required)
+    if wanted.limit or not wanted.sample:
+        examples = list(islice(found, wanted.limit))
+        if wanted.sample:
+            first = Counter(example.label for example in examples)
+            examples = stratified_sample(examples, first, wanted.sample, wanted.seed)
+    else:
+        examples = stratified_sample(found, counts, wanted.sample, wanted.seed)
+    if not examples:
         raise InputError(
-            f"In {dataset.name}, the column {dataset.columns['label']!r} holds scores or free text "
-            f"and not classes: {listing(labels)}. Choose the labels with --label."
+            f"In {base.name}, every row has an empty text ({listing(base.columns.values())} were "
+            "read). Choose another column with --text."
         )
+    dataset = replace(base, examples=examples, skipped=skipped)
+    missed = sorted(labels - dataset.labels.keys() - {""})
+    announcing.warn_of_missed_labels(dataset, missed, wanted.limit)
+    others, gone = (*base.other_labels, *missed), (*base.dropped_labels, *dropped)
+    return replace(dataset, other_labels=others, dropped_labels=gone), counts.total()
+
+
+def _answers(
+    base: Dataset, cells: Mapping[LabelCell, int], wanted: Selection
+) -> tuple[dict[LabelCell, Answer], list[str]]:
+    answers, dropped = read_labels(base.name, cells, wanted.rules)
+    if wanted.labelled is False and (bad := [x for x in answers.values() if type(x) is BadLabel]):
+        log.warning("No labels are read. In %s, a label %s.", base.name, bad[0])
+        return dict.fromkeys(cells, ""), []
+    if not cells or any(answer and not isinstance(answer, NoLabel) for answer in answers.values()):
+        return answers, dropped
+    if dropped:
+        raise InputError(f"--drop-label leaves no row of {base.name}.")
+    reasons = dict.fromkeys(str(answer or "(empty)")[1:-1] for answer in answers.values())
+    problem = (
+        f"In {base.name}, the labels are hidden or not given yet: every row of "
+        f"{base.columns.get('label', 'label')!r} is {' or '.join(reasons)}."
+    )
+    if wanted.labelled is not False:
+        advice = "" if wanted.labelled else ", or add --no-labels to test the model against itself"
+        raise InputError(f"{problem} Give a file or a --split that has labels{advice}.")
+    log.warning("%s", problem)
+    return dict.fromkeys(cells, ""), []
+
+
+def _examples(
+    name: str,
+    rows: Iterable[DataRow],
+    answers: Mapping[LabelCell, Answer],
+    skipped: list[SkippedRow],
+    *,
+    required: bool,
+) -> Iterator[Example]:
+    for position, text, cell, target, second, meta, line in rows:
+        answer = answers[cell]
+        if type(answer) is NoLabel:
+            skipped.append(SkippedRow(position, line, answer[1:-1]))
+        elif type(answer) is BadLabel:
+            raise InputError(
+                f"{place(name, line, position)}: the label {answer}. Correct it, or choose a "
+                "column with --label."
+            )
+        elif required and answer == "":
+            raise InputError(
+                f"{place(name, line, position)}: the label is missing for {quoted(text)}. Fill it "
+                "in, write - to leave the row out, or add --multi-label if no label applies."
+            )
+        else:
+            yield Example(position, text, answer, target, second, meta, line)

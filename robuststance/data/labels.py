@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import logging
 import re
+import shlex
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from robuststance.core import NO_ANSWER, Dataset, InputError, ModelError
+from robuststance.core import NO_ANSWER, Dataset, InputError, ModelError, labels_in
 from robuststance.data.wording import listing, place, quoted
 
 log = logging.getLogger("robuststance")
@@ -22,6 +23,9 @@ _POLES = {
         "disagrees negative neg different false no 0 -1".split(),
         -1,
     ),
+    # German, Spanish and French.
+    **dict.fromkeys([*"positiv positivo positiva positif dafür pour".split(), "a favor"], 1),
+    **dict.fromkeys([*"negativ negativo negativa négatif dagegen contre".split(), "en contra"], -1),
 }
 FLAGS = frozenset({"true", "false", "yes", "no"})
 NEUTRAL = frozenset("none neutral neither other unrelated discuss mixed unclear na n/a".split())
@@ -30,8 +34,8 @@ _NUMBERED = re.compile(r"label_(\d+)", re.ASCII)
 
 
 def tidy_label(label: str) -> str:
-    """Without surrounding spaces, and `1` for `1.0` or `+1`."""
-    label = unicodedata.normalize("NFC", " ".join(label.split()))
+    """Without surrounding spaces or fastText's prefix, and `1` for `1.0` or `+1`."""
+    label = unicodedata.normalize("NFC", " ".join(label.split())).removeprefix("__label__")
     number = _WHOLE_NUMBER.fullmatch(label.replace("\N{MINUS SIGN}", "-"))
     return str(int(number[1])) if number else label
 
@@ -51,7 +55,7 @@ def _bare(label: str) -> str:
 def pole(label: str, *, numbers: bool = True) -> int | None:
     """1 for favor and its aliases, -1 for their opposites, None for any other label."""
     key = _bare(label)
-    return _POLES.get(key) if numbers or key.isalpha() else None
+    return _POLES.get(key) if numbers or not key[-1:].isdigit() else None
 
 
 def _named(name: str, labels: Iterable[str]) -> str | None:
@@ -77,7 +81,12 @@ class LabelMap:
 
     to_model: dict[str, str]
     data_labels: tuple[str, ...]
+    """The file's classes, with those that no chosen row has; none for unlabelled data."""
     model_labels: tuple[str, ...] | None
+    multi_label: bool = False
+    numbers: Mapping[str, int] = field(default_factory=dict)
+    unmatched: str | None = None
+    """The class of single-label data that a multi-label model gives by giving none."""
     _answers: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
 
     def to_data(self, answer: str) -> str:
@@ -87,7 +96,7 @@ class LabelMap:
         return self._answers[answer]
 
     def _translate(self, answer: str) -> str:
-        if answer == NO_ANSWER:
+        if answer == NO_ANSWER or not self.data_labels:
             return answer
         to_data = {model: data for data, model in self.to_model.items()}
         if self.model_labels is None:
@@ -105,54 +114,150 @@ class LabelMap:
         return f"{declared} (model)" if declared in self.to_model else declared
 
     def _learn(self, answer: str) -> str:
-        same = [label for label in self.data_labels if _bare(label) == _bare(answer)]
-        if _NUMBERED.fullmatch(label_key(answer)) and not all(map(str.isdigit, self.data_labels)):
+        labels, key = self.data_labels, _bare(answer)
+        same = [label for label in labels if _bare(label) == key]
+        same = same or [label for label in labels if str(self.numbers.get(label)) == key]
+        if (
+            not same
+            and _NUMBERED.fullmatch(label_key(answer))
+            and not all(map(str.isdigit, labels))
+        ):
             raise ModelError(
                 f"The model answered {answer!r}, a position among classes that it does not name, "
-                f"and the data has {listing(self.data_labels)}. Name the classes in order with "
+                f"and the data has {listing(labels)}. Name the classes in order with "
                 "--classes (labels= in Python), or match them with --labels DATA=MODEL,..."
             )
-        is_position = _bare(answer).isdigit() and len(self.data_labels) > 2
-        matches = same or ([] if is_position else _aliases(answer, self.data_labels))
+        if self.multi_label and not same:
+            log.warning("No row has the model's label %r, so it is left out.", answer)
+            return f"{answer} (model)" if answer in labels else answer
+        is_position = key.isdigit() and len(labels) > 2
+        matches = (
+            same or _yes_or_no(answer, labels) or ([] if is_position else _aliases(answer, labels))
+        )
         if len(matches) == 1 and matches[0] not in self.to_model:
             self.to_model[matches[0]] = answer
             return matches[0]
-        if not matches and pole(answer) and [bool(pole(x)) for x in self.data_labels] == [True]:
+        if not matches and pole(answer) and [bool(pole(x)) for x in labels] == [True]:
             return answer
         raise ModelError(
             f"The model answered {answer!r}, which matches none of the data's labels: "
-            f"{listing(self.data_labels)}. Say what it means with --labels DATA=MODEL,..."
+            f"{listing(labels)}. If those are no labels, give --label COLUMN or --no-labels. "
+            "Otherwise say what it means with --labels DATA=MODEL,..."
         )
+
+
+def _yes_or_no(answer: str, labels: Sequence[str]) -> list[str]:
+    """Where the data has only `X` and `not X`, the one that an answer other than `X` means."""
+    one, other = sorted(labels, key=len) if len(labels) == 2 else ("", "")
+    if label_key(other) != f"not {label_key(one)}":
+        return []
+    return [one if _bare(answer) in ("1", "true", "yes") or _named(answer, [one]) else other]
 
 
 def match_labels(
     dataset: Dataset,
     model_labels: Sequence[str] | None,
     overrides: Mapping[str, str] | None = None,
+    *,
+    multi_label: bool = False,
 ) -> LabelMap:
-    """Matches by `overrides`, then by name, by alias and by index, one label to one label."""
-    declared = None if model_labels is None else tuple(map(str, model_labels))
-    matched = _given(dataset, declared, overrides or {})
-    if declared is None:
-        _refuse_stray(dataset, matched)
-        return LabelMap(matched, tuple(dataset.labels), None)
+    """Matches by `overrides`, then by name, by alias and by index, one label to one label.
 
-    labels = _by_frequency(dataset)
+    `multi_label` says that the model scores each label apart.
+    """
+    declared = None if model_labels is None else tuple(map(str, model_labels))
+    multi_label = multi_label or dataset.multi_label
+    if not dataset.labelled:
+        return LabelMap({}, (), declared, multi_label)
+    labels = list(
+        dict.fromkeys([*_by_frequency(dataset), *dataset.other_labels, *dataset.dropped_labels])
+    )
+    matched = _given(dataset, declared, overrides or {})
+    result = LabelMap(matched, tuple(sorted(labels)), declared, multi_label, dataset.label_numbers)
+    if declared is None:
+        if not multi_label:
+            _refuse_stray(dataset, matched)
+        return result
+
     matched = _extend(matched, {label: _named(label, declared) for label in labels})
-    aliases = {label: _aliases(label, declared) for label in labels}
-    by_alias = _extend(matched, {x: found[0] for x, found in aliases.items() if len(found) == 1})
-    positions = {str(index): label for index, label in enumerate(declared)}
-    by_index = _extend(matched, {label: positions.get(_bare(label)) for label in labels})
-    best = max(by_alias, by_index, key=len)
-    unknown = [label for label in labels if label not in best]
+    matched = max(_further_matches(dataset, labels, declared, matched, multi_label), key=len)
+    unknown = [label for label in labels if label not in matched and label in dataset.labels]
+    if multi_label and not dataset.multi_label and matched and len(unknown) == 1:
+        result.unmatched = unknown.pop()
     if unknown:
-        first = next(example for example in dataset.examples if example.label in unknown)
-        raise InputError(
-            f"{place(dataset.name, first.line, first.id)}: the label {quoted(first.label)} matches "
-            f"none of the model's. The data has {listing(dataset.labels)}; the model has "
-            f"{listing(declared)}. Correct the row, or match them with --labels DATA=MODEL,..."
+        raise _unknown_label(dataset, unknown, declared, bool(matched), multi_label)
+    if multi_label and (lacking := [name for name in declared if name not in matched.values()]):
+        log.warning("No row has the model's labels %s, so they are left out.", listing(lacking))
+    result.to_model = dict(sorted(matched.items()))
+    return result
+
+
+def _further_matches(
+    dataset: Dataset,
+    labels: Sequence[str],
+    declared: Sequence[str],
+    matched: Mapping[str, str],
+    multi_label: bool,
+) -> Iterator[dict[str, str]]:
+    """Ways to match the labels that are left, the most trusted first."""
+    numbers = {label: str(dataset.label_numbers.get(label, _bare(label))) for label in labels}
+    positions = {str(index): name for index, name in enumerate(declared)}
+    by_index = _extend(matched, {label: positions.get(numbers[label]) for label in labels})
+    if dataset.multi_label:
+        yield by_index
+        return
+    if multi_label:
+        # A 0/1 column is about the model's label of its name, and not about its first two.
+        head = _named(dataset.columns.get("label", ""), declared) if len(labels) <= 2 else None
+        yield _extend(matched, {label: head for label in labels if pole(label) == 1})
+        if len(labels) > 2:
+            yield by_index
+        return
+    if dataset.label_numbers and all(_bare(name).isdigit() for name in declared):
+        yield _extend(
+            matched,
+            {x: next((y for y in declared if _bare(y) == numbers[x]), None) for x in labels},
         )
-    return LabelMap(dict(sorted(best.items())), tuple(dataset.labels), declared)
+    aliases = {label: _aliases(label, declared) for label in labels}
+    yield _extend(matched, {x: found[0] for x, found in aliases.items() if len(found) == 1})
+    if len(declared) == 2:
+        yield _extend(matched, {x: name for name in declared for x in _yes_or_no(name, labels)})
+    yield by_index
+
+
+def _unknown_label(
+    dataset: Dataset,
+    unknown: Sequence[str],
+    declared: Sequence[str],
+    any_matched: bool,
+    multi_label: bool,
+) -> InputError:
+    first, label = next(
+        (row, label)
+        for row in dataset.examples
+        for label in labels_in(row.label)
+        if label in unknown
+    )
+    advice = (
+        f"Correct the row, leave such rows out with --drop-label={shlex.quote(label)}, or match"
+        if any_matched
+        else f"If {dataset.columns.get('label', 'this')!r} is not the column of labels, give "
+        "--label COLUMN or --no-labels. Otherwise match"
+    )
+    if not any_matched and len(declared) > 1 and all(_bare(name).isdigit() for name in declared):
+        advice = "Name the model's classes in its order with --classes A,B,..., or match"
+    advice += " them with --labels DATA=MODEL,..."
+    if multi_label and not dataset.multi_label and len(unknown) == len(dataset.labels) == 2:
+        scored = max(unknown, key=lambda name: (pole(name) or 0, -len(name)))
+        advice = (
+            "The model scores each label apart, so match only the class that it scores, as in "
+            f"--labels {shlex.quote(f'{scored}={declared[0]}')}."
+        )
+    return InputError(
+        f"{place(dataset.name, first.line, first.id)}: the label {quoted(label)} matches "
+        f"none of the model's. The data has {listing(dataset.labels)}; the model has "
+        f"{listing(declared)}. {advice}"
+    )
 
 
 def _by_frequency(dataset: Dataset) -> list[str]:
@@ -184,7 +289,9 @@ def _given(
                 f"--labels: {model!r} is given to two of the data's labels, so an answer could "
                 "mean either. Merge the two in the file."
             )
-        data = _named(data_name, dataset.labels)
+        by_number = {str(number): name for name, number in dataset.label_numbers.items()}
+        data = _named(data_name, [*dataset.labels, *dataset.other_labels, *dataset.dropped_labels])
+        data = by_number.get(tidy_label(data_name)) if data is None else data
         if data is None:
             log.warning(
                 "--labels: no row has the label %r. The data has %s.",
@@ -214,10 +321,12 @@ def _refuse_stray(dataset: Dataset, given: Mapping[str, str]) -> None:
     ]
     if telling and rare and len(others) - len(rare) <= 1:
         first = next(example for example in dataset.examples if example.label in rare)
+        stray = str(first.label)
         raise InputError(
-            f"{place(dataset.name, first.line, first.id)}: the label {quoted(first.label)} is rare "
-            f"beside {listing(usual)}, and looks like a mistake. Correct the row or, if it is a "
-            "class of its own, give the model's name for it with --labels DATA=MODEL."
+            f"{place(dataset.name, first.line, first.id)}: the label {quoted(stray)} is rare "
+            f"beside {listing(usual)}, and looks like a mistake. Correct the row, or leave it out "
+            f"with --drop-label={shlex.quote(stray)}. If it is a class of its own, give the "
+            "model's name for it with --labels DATA=MODEL."
         )
 
 

@@ -21,7 +21,10 @@ LABEL = _ranks(
     "label labels goldlabel stance issameside sameside",
     "gold class sentiment polarity y truth groundtruth",
     "category side",
+    "cats intents",
 )
+LIKELY_LABEL = _ranks("intent intentname tag tags categories classes emotion emotions topics")
+"""These only choose among columns whose content could be labels."""
 TARGET = _ranks(
     "target",
     *"claim headline motion proposition conclusion aspect entity debatetitle debate".split(),
@@ -34,6 +37,9 @@ PAIRS = (
     ("first", "second"),
     ("text", "second"),
     ("text", "textpair"),
+    ("1string", "2string"),
+    ("question", "sentence"),
+    ("question", "passage"),
     *(
         (stem + one, stem + other)
         for stem in "argument arg sentence sent text question tweet claim".split()
@@ -46,6 +52,8 @@ BOOKKEEPING = frozenset(
 )
 """A name with one of these words is never taken for a text or a label unasked."""
 
+ANNOTATOR = frozenset("annotator ann rater judge worker coder vote".split())
+_SPLITS = frozenset("train training dev val valid validation eval test testing".split())
 _KNOWN = frozenset().union(*TEXT, *LABEL, *TARGET, *DEBATE, *TOPIC, *PAIRS, {"id", "index"})
 
 
@@ -56,6 +64,10 @@ def name_key(name: str) -> str:
 
 def name_words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def is_split(name: str) -> bool:
+    return not _SPLITS.isdisjoint(name_words(name))
 
 
 def is_known(name: str) -> bool:

@@ -3,28 +3,40 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Sequence
+import shlex
+from collections.abc import Callable, Collection, Sequence
 
+from robuststance.core import InputError
 from robuststance.data import limits, names
 from robuststance.data.columns import Column, Columns
+from robuststance.data.label_cells import BITS
 from robuststance.data.labels import FLAGS, label_key, pole
+from robuststance.data.wording import listing
 
 log = logging.getLogger("robuststance")
 
 
-def find_roles(columns: Columns, *, labelled: bool, find_target: bool) -> None:
-    """Fills the roles that the user left open. `debate` and `topic` only group rows."""
+def find_roles(
+    columns: Columns, *, find_target: bool, multi_label: bool = False
+) -> InputError | None:
+    """Fills the roles that the user left open. `debate` and `topic` only group rows.
+
+    Not every command needs labels, so a doubt about their column is returned and not raised.
+    """
     find_pair(columns)
     find_text(columns)
-    find_label(columns, guess=labelled)
+    doubt = None
+    try:
+        _find_label(columns, multi_label)
+    except InputError as error:
+        doubt = error
     if "text" not in columns.roles:
         _guess_text(columns)
-    if labelled:
-        columns.require("label")
     if find_target:
         _find_target(columns)
     for role, ranks in (("debate", names.DEBATE), ("topic", names.TOPIC)):
         columns.settle(role, columns.named(ranks, (x for x in columns.free if x.values))[:1])
+    return doubt
 
 
 def _narrow(candidates: Sequence[Column], *tests: Callable[[Column], object]) -> Sequence[Column]:
@@ -58,8 +70,9 @@ def find_pair(columns: Columns) -> None:
 
 def find_text(columns: Columns) -> None:
     """By name alone: `text`, or else a name such as `review_text`."""
-    wordy = [column for column in columns.free if not column.is_numeric]
-    named = columns.named(names.TEXT, wordy) or columns.named(names.TEXT[:1], columns.free)
+    free = [column for column in columns.free if not column.is_tools_own]
+    wordy = [column for column in free if not column.is_numeric]
+    named = columns.named(names.TEXT, wordy) or columns.named(names.TEXT[:1], free)
     if not named or all(column.is_numeric and column.key != "text" for column in named):
         vocabulary = frozenset().union(*names.TEXT)
         named = [
@@ -89,45 +102,108 @@ def _guess_text(columns: Columns) -> None:
     columns.require("text")
 
 
-def find_label(columns: Columns, *, guess: bool) -> None:
-    """Without `guess`, only a column that is named as labels or holds stances is taken."""
+def _find_label(columns: Columns, multi_label: bool) -> None:
     if "label" in columns.roles:
         return
-    named = _narrow(columns.named(names.LABEL), lambda column: column.values)
-    if named:
+    stated = [column for column in columns.free if column.name in columns.table.label_columns]
+    if len(stated) == 1:
+        columns.settle("label", stated)
+        return
+    among = stated or [column for column in columns.free if not column.is_tools_own]
+    if named := _narrow(columns.named(names.LABEL, among), lambda column: column.values):
         # `label` beside `stance` is often one column twice, as numbers and as names.
         same = len({column.key for column in named}) == len(named) and _agree(named)
         columns.settle("label", _narrow(named, _is_stance)[:1] if same else named)
         return
+    candidates = stated or _by_content(columns, among)
+    bits = [column for column in among if column.is_bits and column.words and column.values]
+    only_bits = all(column in bits and column.key != "target" for column in candidates)
+    if len(bits) > 1 and (multi_label or (only_bits and _are_labels(columns, bits))):
+        columns.settle_bits(bits)
+    elif "text" in columns.roles or any(
+        not x.is_numeric for x in columns.free if [x] != candidates
+    ):
+        columns.settle("label", candidates)
+
+
+def _by_content(columns: Columns, among: Sequence[Column]) -> list[Column]:
     reserved = (*names.TARGET[1:], *names.DEBATE, *names.TOPIC)
-    plausible = [x for x in columns.free if x.values and not x.is_bookkeeping]
+    plausible = [x for x in among if x.values and not x.is_bookkeeping]
     plausible = [x for x in plausible if not columns.named(reserved, [x])]
-    hinted = [
-        column
-        for column in plausible
-        if column.mean_words <= 4 and not (names.LABEL[0] | names.LABEL[1]).isdisjoint(column.words)
-    ]
+    hinted = [column for column in plausible if column.mean_words <= 4 and _is_hinted(column)]
     # scikit-learn and Kaggle call the labels `target`.
-    candidates = [
+    categorical = [
         column
         for column in plausible
         if column.is_categorical and (column.key != "target" or _are_codes(column))
     ]
-    whole_file = len(columns.table.sample) < limits.SAMPLE_ROWS
-    candidates = list(
-        _narrow(
-            hinted or candidates,
-            _is_stance,
-            lambda x: len(x.classes) > 1 or not whole_file,
-            lambda x: x.key == "target" and (x.is_numeric or x.is_polar),
-            lambda x: x.key != "target",
-            lambda x: not columns.has_header and _are_codes(x),
-        )
+    rows, unnamed = len(columns.table.sample), not columns.has_header
+    candidates = _narrow(
+        hinted or categorical or columns.named(names.LIKELY_LABEL, plausible),
+        _is_stance,
+        lambda x: len(x.classes) > 1 or rows == limits.SAMPLE_ROWS,
+        lambda x: x.key == "target" and (x.is_numeric or x.is_polar),
+        lambda x: x.key != "target",
+        lambda x: columns.named(names.LIKELY_LABEL, [x]),
+        lambda x: unnamed and _are_codes(x),
+        lambda x: unnamed and len(x.values) == rows and x.is_numeric,
     )
-    if not candidates and len(columns.all) == 2 and len(columns.table.sample) < 10:
-        candidates = [x for x in plausible if x.key != "target" and _are_codes(x)][-1:]
-    if guess or (len(candidates) == 1 and (hinted or candidates[0].is_polar)):
-        columns.settle("label", candidates)
+    if not candidates and unnamed:
+        candidates = [x for x in plausible if x.is_whole and len(x.classes) < len(x.values)]
+    if not candidates and len(columns.all) == 2 and rows < 10:
+        codes = [x for x in plausible if x.key != "target" and _are_codes(x) and not _are_ids(x)]
+        codes = [x for x in codes if x.is_whole or not x.is_numeric]
+        candidates = codes[-1:]
+    return list(candidates)
+
+
+def _is_hinted(column: Column) -> bool:
+    return not (names.LABEL[0] | names.LABEL[1]).isdisjoint(column.words)
+
+
+def _are_labels(columns: Columns, bits: Sequence[Column]) -> bool:
+    """Whether each 0/1 column is a label of its own, and not one annotator's verdict."""
+    if all(names.ANNOTATOR.intersection(column.words) for column in bits):
+        return False
+    if len(bits) > 2:
+        return True
+    rows = zip(*(map(label_key, column.values) for column in bits), strict=False)
+    return all(sum(BITS.get(bit, False) for bit in row) == 1 for row in rows)
+
+
+def _are_ids(column: Column) -> bool:
+    """Such as keys, links and times: each is another, and has a digit."""
+    distinct = len(column.classes) == len(column.values) > 2
+    whole = column.is_whole or not column.is_numeric
+    return distinct and whole and all(any(map(str.isdigit, value)) for value in column.values)
+
+
+def refuse_unread_labels(columns: Columns, given: Collection[str]) -> None:
+    """Data counts as unlabelled only if no column could be its labels. `given` have other uses."""
+    if columns.labels:
+        return
+    used = {columns.roles.get(role) for role in ("text", "second", "debate")}
+    keys = set(map(names.name_key, given))
+    label_words = frozenset().union(
+        *names.LABEL, *names.LIKELY_LABEL, *names.TARGET[:1], *names.TOPIC
+    )
+    suspects = [
+        column
+        for column in columns.all
+        if column not in used and column.values and not {column.key, column.name} & keys
+        if not column.is_tools_own and (not column.is_bookkeeping or label_words & {*column.words})
+        if len(column.classes) > 1 or len(column.values) < len(columns.table.sample)
+        if (column.mean_words <= 6 or column.values[0][0] in "[{") and not _are_ids(column)
+        if not columns.named(names.TARGET[1:-4], [column])
+    ]
+    if suspects:
+        first = suspects[0]
+        raise InputError(
+            f"Found no label column in {columns.table.name}, but "
+            f"{listing(x.name for x in suspects)} could be one, as in "
+            f"{listing(dict.fromkeys(first.values[:3]))}. Give --label {shlex.quote(first.name)}, "
+            "or --no-labels to test the model against its own answers."
+        )
 
 
 def _are_codes(column: Column) -> bool:

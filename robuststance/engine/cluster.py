@@ -9,18 +9,23 @@ import shutil
 import subprocess
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from typing import Any
 from uuid import uuid4
 
+from robuststance import __version__
 from robuststance.core import InputError, ModelError, Progress, Row
 from robuststance.engine.job import SHARD_ROWS, Job, Shard
+from robuststance.loading import loaded_code
 
 _SHARDS_PER_WORKER = 8
 _QUEUED_PER_WORKER = 3
 _CONNECT_SECONDS = 10
+_SECONDS_BETWEEN_LOOKS = 2
+_SECONDS_WITHOUT_WORKERS = 30
 
 log = logging.getLogger("robuststance")
 
@@ -29,7 +34,14 @@ _jobs: dict[str, Job] = {}
 _one_at_a_time = threading.Lock()
 
 
-def _run_shard(run: str, description: bytes, gpus: Sequence[str], shard: Shard) -> bytes:
+def _run_shard(
+    run: str,
+    description: bytes,
+    version: str,
+    code: Mapping[str, str],
+    gpus: Sequence[str],
+    shard: Shard,
+) -> bytes:
     from distributed import get_worker
 
     with _one_at_a_time:
@@ -37,16 +49,31 @@ def _run_shard(run: str, description: bytes, gpus: Sequence[str], shard: Shard) 
             if gpus:
                 os.environ["CUDA_VISIBLE_DEVICES"] = gpus[int(get_worker().name) % len(gpus)]
             _jobs.clear()
+            loaded_code.clear()
+            _refuse_other_version(version, __version__)
             _jobs[run] = pickle.loads(description)
+        for source, digest in loaded_code.items():
+            if code.get(source, digest) != digest:
+                raise InputError(
+                    f"A worker has other contents in {source}. Copy it to every worker."
+                )
         job = _jobs[run]
         # As bytes, since Dask would otherwise walk through every row to size and pack it.
         return pickle.dumps((job.run(shard), job.predictor.spellings))
+
+
+def _refuse_other_version(ours: str, theirs: str) -> None:
+    if theirs != ours:
+        raise InputError(
+            f"On a worker robuststance is {theirs}, and here {ours}. Install one version on all."
+        )
 
 
 class Cluster:
     def __init__(self, client: Any, gpus: Sequence[str] = ()) -> None:
         self._client = client
         self._gpus = gpus
+        self._had_workers = bool(client.nthreads())
 
     @property
     def workers(self) -> int:
@@ -61,23 +88,24 @@ class Cluster:
         run = uuid4().hex
         # A task rather than scattered data: the scheduler can make it again if its worker dies.
         description = self._client.submit(bytes, _describe(job), key=f"job-{run}")
+        code = dict(loaded_code)
         queued: deque[tuple[Any, int]] = deque()
         done = 0
 
         def oldest() -> list[Row]:
             nonlocal done
             future, size = queued.popleft()
-            rows, spellings = _result(future)
+            rows, spellings = self._result(future)
             # The labels of a model that declares none are learnt from its answers, here too.
             for spelling in sorted(spellings):
-                job.predictor.to_data(spelling)
+                job.predictor.labels.to_data(spelling)
             done += size
             progress("Attacking", done, total)
             return rows
 
         progress("Attacking", 0, total)
         for number, shard in enumerate(shards):
-            arguments = run, description, self._gpus, shard
+            arguments = run, description, __version__, code, self._gpus, shard
             key = f"shard-{run}-{number}"
             future = self._client.submit(_run_shard, *arguments, key=key, priority=-number)
             queued.append((future, len(shard.examples)))
@@ -85,6 +113,35 @@ class Cluster:
                 yield oldest()
         while queued:
             yield oldest()
+
+    def _result(self, future: Any) -> tuple[list[Row], set[str]]:
+        from distributed import KilledWorker
+
+        alone = 0.0
+        while True:
+            try:
+                rows, spellings = pickle.loads(future.result(timeout=_SECONDS_BETWEEN_LOOKS))
+                return rows, spellings
+            except KilledWorker as error:
+                raise ModelError(
+                    "Every worker that took one of the shards died. "
+                    "If memory ran out, use fewer workers."
+                ) from error
+            except CancelledError as error:
+                raise ModelError("The Dask scheduler has gone, or cancelled the run.") from error
+            except TimeoutError:
+                if future.status == "error":  # The shard's own, and not that of the wait.
+                    raise
+            if self._client.nthreads():
+                self._had_workers, alone = True, 0
+            elif self._had_workers:  # The first worker may take as long as a batch queue does.
+                if not alone:
+                    log.warning(
+                        "No worker is left. Waiting %d s for one.", _SECONDS_WITHOUT_WORKERS
+                    )
+                alone += _SECONDS_BETWEEN_LOOKS
+                if alone > _SECONDS_WITHOUT_WORKERS:
+                    raise ModelError("No worker is left. If memory ran out, give the workers more.")
 
 
 def _describe(job: Job) -> bytes:
@@ -97,18 +154,6 @@ def _describe(job: Job) -> bytes:
             f"The classifier or an attack cannot be sent to workers: {error}. "
             "Name it as a folder, a hub id or FILE.py:NAME, which each worker loads for itself."
         ) from error
-
-
-def _result(future: Any) -> tuple[list[Row], set[str]]:
-    from distributed import KilledWorker
-
-    try:
-        rows, spellings = pickle.loads(future.result())
-    except KilledWorker as error:
-        raise ModelError(
-            "Every worker that took one of the shards died. If memory ran out, use fewer workers."
-        ) from error
-    return rows, spellings
 
 
 @contextmanager
@@ -129,6 +174,12 @@ def connect(workers: int | None, scheduler: str | None) -> Iterator[Cluster]:
             client = stack.enter_context(Client(scheduler, timeout=_CONNECT_SECONDS))
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {scheduler}: {error}") from error
+        # A lambda travels by value, so that a worker of any version can answer.
+        versions = client.run(
+            lambda: find_spec("robuststance") and __import__("robuststance").__version__
+        )
+        for theirs in versions.values():
+            _refuse_other_version(__version__, theirs or "not installed")
         if not client.nthreads():
             log.info("Waiting for a worker to join %s.", scheduler)
         yield Cluster(client)
@@ -143,6 +194,7 @@ def _local_cluster(workers: int) -> Iterator[Any]:
     threads = os.environ.get("OMP_NUM_THREADS") or str(max(CPU_COUNT // workers, 1))
     environment = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS"], threads)
     with (
+        _environment_restored(),
         dask.config.set({"distributed.nanny.pre-spawn-environ": environment}),
         LocalCluster(
             n_workers=workers,
@@ -156,6 +208,18 @@ def _local_cluster(workers: int) -> Iterator[Any]:
         ) as cluster,
     ):
         yield cluster
+
+
+@contextmanager
+def _environment_restored() -> Iterator[None]:
+    """Dask sets its workers' variables in the process that starts them."""
+    before = dict(os.environ)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before:
+            del os.environ[name]
+        os.environ.update(before)
 
 
 def _gpus() -> list[str]:

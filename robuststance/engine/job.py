@@ -3,32 +3,50 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
-from robuststance.core import Example, Mode, ModelInput, Progress, Row, Search
-from robuststance.engine.perturbing import Perturber
+from robuststance.core import Answer, Example, Mode, ModelInput, Prediction, Progress, Row
+from robuststance.engine.perturbing import variant_rows
 from robuststance.engine.predicting import Advance, Predictor
 from robuststance.engine.rows import is_scored
-from robuststance.engine.search import search_rows
+from robuststance.engine.truncation import mark_truncation
+from robuststance.plan.plan import Plan
 
-SHARD_ROWS = 2000
+SHARD_ROWS = 500
+_FIRST_SHARD_ROWS = 200
 _SHARD_CHARACTERS = 4_000_000
 
 
 @dataclass(frozen=True)
 class Shard:
     examples: Sequence[Example]
-    replayed: Sequence[Row] = ()
+    rows: Sequence[Row] = ()
+    """Replayed, or made already."""
+    perturbed: bool = False
+    """Whether `rows` holds the variants of the plan's attacks too."""
+
+    def with_variants(self, plan: Plan) -> Shard:
+        if self.perturbed:
+            return self
+        planned = {attack.name for attack in plan.attacks}
+        replayed = {row["id"] for row in self.rows if row["attack"] in planned}
+        fresh = [example for example in self.examples if example.id not in replayed]
+        return Shard(self.examples, [*self.rows, *variant_rows(plan, fresh)], True)
 
 
 def make_shards(
-    examples: Sequence[Example], replayed: Mapping[int, Sequence[Row]], rows: int = SHARD_ROWS
+    examples: Sequence[Example],
+    replayed: Mapping[int, Sequence[Row]],
+    rows: int = SHARD_ROWS,
+    growth: float = 0.5,
 ) -> Iterator[Shard]:
+    """Each at most `growth` of the rows before it, so that a run that stops early loses little."""
     start = characters = 0
     for end, example in enumerate(examples, 1):
         characters += len(example.text) + len(example.second or "")
-        if end - start == rows or characters > _SHARD_CHARACTERS or end == len(examples):
+        full = end - start >= min(rows, max(_FIRST_SHARD_ROWS, growth * start))
+        if full or characters > _SHARD_CHARACTERS or end == len(examples):
             part = examples[start:end]
             yield Shard(part, [row.copy() for item in part for row in replayed.get(item.id, ())])
             start, characters = end, 0
@@ -38,64 +56,91 @@ def make_shards(
 class Job:
     """All that a shard needs; small enough to send to a worker."""
 
-    perturber: Perturber
+    plan: Plan
     predictor: Predictor
     order: Sequence[str] = field(default_factory=tuple)
     """The attacks' names, as each example's rows are to be ordered."""
 
     def run(self, shard: Shard, advance: Advance = lambda share: None) -> list[Row]:
-        predictor = self.predictor
-        searches = [plan for plan in self.perturber.plans if isinstance(plan.attack, Search)]
+        predictor, searches = self.predictor, self.plan.searches
         # The steps' rough costs, in predictions for each example, pace the progress bar.
-        costs = [1, (len(self.order) - len(searches)) * self.perturber.draws, *[40] * len(searches)]
+        costs = [1, (len(self.order) - len(searches)) * self.plan.draws, *[40] * len(searches)]
 
         def step(index: int) -> Advance:
             return lambda share: advance((sum(costs[:index]) + share * costs[index]) / sum(costs))
 
         inputs = [predictor.clean_input(example) for example in shard.examples]
         clean = predictor.predict(inputs, advance=step(0))
-        answers = self._answers(shard, (prediction.label for prediction in clean))
-        rows = self._variant_rows(shard)
+        answers = self._answers(shard, clean)
+        rows = list(shard.with_variants(self.plan).rows)
         self._score(rows, step(1))
-        for index, plan in enumerate(searches, 2):
-            rows += search_rows(plan, shard.examples, clean, self.perturber, predictor, step(index))
+        mark_truncation(rows, predictor)
+        searched = shard.examples
+        if not self.plan.criterion.labelled:
+            searched = [replace(example, label=answers[example.id]) for example in searched]
+        for index, search in enumerate(searches, 2):
+            # Imported late, as it needs numpy and helper processes do not.
+            from robuststance.engine.search.rounds import search_rows
+
+            found = search_rows(search, searched, clean, self.plan, predictor, step(index))
+            rows += self._with_scores(found)
+        position = {example.id: at for at, example in enumerate(shard.examples)}
+        scores = [predictor.stored_scores(prediction) for prediction in clean]
+        spared = {example.id for example in searched if self.plan.reason_to_spare(example)}
         for row in rows:
             row["clean_prediction"] = answers[row["id"]]
+            if row["id"] in spared:
+                row["spared"] = True
+            if own := scores[position[row["id"]]]:
+                row["clean_scores"] = own
         if predictor.classifier.info.remote:
-            again = self._answers(shard, (p.label for p in predictor.predict(inputs, "again")))
+            again = self._answers(shard, predictor.predict(inputs, "again"))
             for row in rows:
                 row["repeat_prediction"] = again[row["id"]]
         rank = {name: index for index, name in enumerate(self.order)}
-        return sorted(rows, key=lambda row: (row["id"], rank[row["attack"]], row["draw"]))
+        return sorted(rows, key=lambda row: (position[row["id"]], rank[row["attack"]], row["draw"]))
 
-    def announce(self, shards: Iterable[Shard]) -> None:
-        """Tells the classifier all that `run` will ask, a search's queries aside."""
+    def _with_scores(self, searched: list[Row]) -> list[Row]:
+        """A search has confirmed its finds in the mode `exact`, so asking again costs nothing."""
+        finds = [row for row in searched if is_scored(row)]
+        self._score(finds, mode="exact")
+        for row in () if self.plan.criterion.labelled else searched:
+            row["label"] = row["expected"] = ""
+        return searched
+
+    def announce(self, shards: Iterable[Shard]) -> list[Shard]:
+        """Tells the classifier all that `run` will ask, a search's queries aside.
+
+        Returns the shards with their variants, so that none is made twice.
+        """
+        shards = [shard.with_variants(self.plan) for shard in shards]
         clean: dict[ModelInput, None] = {}
         changed: dict[ModelInput, None] = {}
         for shard in shards:
             clean |= dict.fromkeys(map(self.predictor.clean_input, shard.examples))
-            scored = filter(is_scored, self._variant_rows(shard))
+            scored = filter(is_scored, shard.rows)
             changed |= dict.fromkeys(map(self.predictor.row_input, scored))
         inputs: dict[Mode, Sequence[ModelInput]] = {"usual": [*clean | changed], "again": [*clean]}
         self.predictor.classifier.announce(inputs)
+        return shards
 
-    def _variant_rows(self, shard: Shard) -> list[Row]:
-        return [*shard.replayed, *self.perturber.rows(shard.examples)]
-
-    def _answers(self, shard: Shard, labels: Iterable[str]) -> dict[int, str]:
+    def _answers(self, shard: Shard, predictions: Iterable[Prediction]) -> dict[int, Answer]:
         ids = (example.id for example in shard.examples)
-        return dict(zip(ids, map(self.predictor.to_data, labels), strict=True))
+        return dict(zip(ids, map(self.predictor.answer, predictions), strict=True))
 
-    def _score(self, rows: Sequence[Row], advance: Advance) -> None:
+    def _score(
+        self, rows: Sequence[Row], advance: Advance | None = None, mode: Mode = "usual"
+    ) -> None:
+        predictor = self.predictor
         for row in rows:
             row["prediction"] = None
         scored = [row for row in rows if is_scored(row)]
-        inputs = [self.predictor.row_input(row) for row in scored]
-        for row, answer in zip(
-            scored, self.predictor.predict(inputs, advance=advance), strict=True
-        ):
-            row["prediction"] = self.predictor.to_data(answer.label)
-            if self.predictor.misses_an_edit(row, answer):
+        inputs = [predictor.row_input(row) for row in scored]
+        for row, prediction in zip(scored, predictor.predict(inputs, mode, advance), strict=True):
+            row["prediction"] = predictor.answer(prediction)
+            if prediction.probabilities:
+                row["scores"] = predictor.stored_scores(prediction)
+            if predictor.misses_an_edit(row, prediction):
                 row["truncated"] = True
 
 

@@ -3,113 +3,80 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from random import Random
+from typing import NamedTuple
 
-from robuststance.core import (
-    Attack,
-    AttackPlan,
-    Example,
-    Judge,
-    NotApplicable,
-    Row,
-    Scope,
-    Search,
-    Variant,
-)
+from robuststance.checks import objections
+from robuststance.core import Attack, AttackPlan, Example, NotApplicable, Row, Search, Variant
 from robuststance.engine.rows import new_row, row_rng, set_variant
+from robuststance.plan.plan import Plan
+from robuststance.text.mixtures import variant_in
+
+_BATCH_ROWS = 128
+"""Enough for an attack or check that calls a model, and few enough that analyses stay cached."""
 
 
-def first_objection(attack: Attack, variant: Variant) -> str | None:
-    for check in attack.checks:
-        if reason := check(variant):
-            return reason
-    return None
-
-
-@dataclass(slots=True)
-class _Draw:
+class _Draw(NamedTuple):
     row: Row
     example: Example
-    attack: Attack
     rng: Random
-    tries: int
-
-    def until_rules_pass(self, scope: Scope) -> Variant | None:
-        """Leaves the last variant in the row, and returns it if the attack's checks accept it."""
-        while self.tries:
-            self.tries -= 1
-            try:
-                edits = self.attack.propose(self.example, scope, self.rng)
-                variant = Variant.of(self.example, edits, self.attack.kind)
-                if (variant.text, variant.second) == (self.example.text, self.example.second):
-                    raise NotApplicable("the text is unchanged")
-            except NotApplicable as declined:
-                if self.row["variant"] is None:
-                    self.row["reason"] = str(declined)
-                return None
-            reason = first_objection(self.attack, variant)
-            set_variant(self.row, variant, "rejected" if reason else "valid", reason)
-            if reason is None:
-                return variant
-        return None
 
 
-@dataclass(frozen=True)
-class Perturber:
-    """Its plans have been prepared on the whole test set; it can then take any part of it."""
+def variant_rows(plan: Plan, examples: Sequence[Example]) -> list[Row]:
+    """A row for each example, attack and draw. Searches need a model, and are left out."""
+    starts = range(0, len(examples), _BATCH_ROWS)
+    return [row for at in starts for row in _batch_rows(plan, examples[at : at + _BATCH_ROWS])]
 
-    plans: Sequence[AttackPlan]
-    scope: Scope = field(default_factory=Scope)
-    seed: int = 0
-    draws: int = 1
-    opposites: Mapping[str, str] = field(default_factory=dict)
-    judge: Judge | None = None
 
-    def prepare(self, examples: Sequence[Example]) -> None:
-        for plan in self.plans:
-            for attack in plan.attack.sources if isinstance(plan.attack, Search) else [plan.attack]:
-                attack.prepare(examples, self.scope)
+def _batch_rows(plan: Plan, examples: Sequence[Example]) -> list[Row]:
+    by_example: list[list[Row]] = [[] for _ in examples]
+    for planned in plan.attacks:
+        if isinstance(planned.attack, Search):
+            continue
+        draws = []
+        for example, rows in zip(examples, by_example, strict=True):
+            for number in range(plan.draws):
+                rows.append(row := _blank(example, planned, number, plan.opposites))
+                if spared := plan.reason_to_spare(example):
+                    row["reason"] = spared
+                elif row["expected"] is None:
+                    row["reason"] = "the label has no opposite"
+                else:
+                    rng = row_rng(plan.seed, planned.name, number, example)
+                    draws.append(_Draw(row, example, rng))
+        rejected = draws
+        for _ in range(planned.tries):
+            rejected = _try(plan, planned.attack, rejected) if rejected else []
+        for draw in draws if planned.scores_rejected else ():
+            if draw.row["status"] == "rejected":
+                draw.row["scored"] = True
+    return [row for rows in by_example for row in rows]
 
-    def rows(self, examples: Sequence[Example]) -> list[Row]:
-        """A row for each example, attack and draw. Searches need a model, and are left out."""
-        rows: list[Row] = []
-        unjudged: list[tuple[_Draw, Variant]] = []
-        for example in examples:
-            for plan in self.plans:
-                if isinstance(plan.attack, Search):
-                    continue
-                for number in range(self.draws):
-                    rows.append(row := self._blank(example, plan, number))
-                    if row["expected"] is None:
-                        row["reason"] = "the label has no opposite"
-                        continue
-                    rng = row_rng(self.seed, plan.name, number, example)
-                    draw = _Draw(row, example, plan.attack, rng, plan.tries)
-                    if (variant := draw.until_rules_pass(self.scope)) and self.judge:
-                        unjudged.append((draw, variant))
-        if self.judge:
-            self._ask(self.judge, unjudged)
-        lenient = {plan.name for plan in self.plans if plan.scores_rejected}
-        for row in rows:
-            if row["status"] == "rejected" and row["attack"] in lenient:
-                row["scored"] = True
-        return rows
 
-    def _blank(self, example: Example, plan: AttackPlan, draw: int) -> Row:
-        row = new_row(example, plan.name, plan.kind, draw)
-        if plan.kind == "flip":
-            row["expected"] = self.opposites.get(example.label)
-        if not plan.in_partial:
-            row["in_partial"] = False
-        return row
+def _try(plan: Plan, attack: Attack, draws: list[_Draw]) -> list[_Draw]:
+    """Leaves a new variant in each row that the attack takes, and returns the rejected ones."""
+    examples, rngs = [draw.example for draw in draws], [draw.rng for draw in draws]
+    made: list[tuple[_Draw, Variant]] = []
+    for draw, edits in zip(draws, attack.propose_batch(examples, plan.scope, rngs), strict=True):
+        if not isinstance(edits, NotApplicable):
+            variant = variant_in(plan.scope, draw.example, edits, attack.kind)
+            if (variant.text, variant.second) != (draw.example.text, draw.example.second):
+                made.append((draw, variant))
+                continue
+            edits = NotApplicable("the text is unchanged")
+        if draw.row["variant"] is None:
+            draw.row["reason"] = str(edits)
+    checks = [*attack.checks, plan.judge] if plan.judge else attack.checks
+    reasons = objections(checks, [variant for _, variant in made])
+    for (draw, variant), reason in zip(made, reasons, strict=True):
+        set_variant(draw.row, variant, "rejected" if reason else "valid", reason)
+    return [draw for draw, _ in made if draw.row["status"] == "rejected"]
 
-    def _ask(self, judge: Judge, waiting: list[tuple[_Draw, Variant]]) -> None:
-        while waiting:
-            reasons = judge.reasons([variant for _, variant in waiting])
-            refused = [(draw, why) for (draw, _), why in zip(waiting, reasons, strict=True) if why]
-            waiting = []
-            for draw, reason in refused:
-                draw.row["status"], draw.row["reason"] = "rejected", reason
-                if variant := draw.until_rules_pass(self.scope):
-                    waiting.append((draw, variant))
+
+def _blank(example: Example, planned: AttackPlan, draw: int, opposites: Mapping[str, str]) -> Row:
+    row = new_row(example, planned.name, planned.kind, draw)
+    if planned.kind == "flip":
+        row["expected"] = opposites.get(str(example.label))
+    if not planned.in_partial:
+        row["in_partial"] = False
+    return row

@@ -6,20 +6,29 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from robuststance.core import (
+    NO_ANSWER,
+    Answer,
     Classifier,
+    Dataset,
     Example,
+    InputError,
     Mode,
+    ModelError,
     ModelInput,
     Prediction,
     Row,
     Shape,
     Side,
     Variant,
+    labels_in,
     model_input,
 )
+from robuststance.criterion import Criterion
+from robuststance.data.labels import LabelMap
 
-_CHUNK = 512
-_REMOTE_CHUNK = 128
+_ALL_SCORES = 10
+_TOP_SCORES = 5
+_TELLING_SCORE = 0.02
 # Past this many characters of remembered inputs they are forgotten, so memory stays flat.
 _MEMORY = 32_000_000
 
@@ -35,12 +44,13 @@ def _size(item: ModelInput) -> int:
 class Predictor:
     classifier: Classifier
     shape: Shape
-    to_data: Callable[[str], str]
-    """From the model's spelling of a label to the data's."""
+    labels: LabelMap
+    criterion: Criterion
     spellings: set[str] = field(default_factory=set)
     """The labels that the model has answered with."""
     _known: dict[Mode, dict[ModelInput, Prediction]] = field(default_factory=dict)
     _held: int = 0
+    _score_names: dict[str, str | None] = field(default_factory=dict)
 
     def clean_input(self, example: Example) -> ModelInput:
         return model_input(self.shape, example.text, example.target, example.second)
@@ -59,17 +69,85 @@ class Predictor:
             self._held = 0
         known = self._known.setdefault(mode, {})
         new = sorted((item for item in dict.fromkeys(inputs) if item not in known), key=_size)
-        step = _REMOTE_CHUNK if self.classifier.info.remote else _CHUNK
+        step = self.classifier.info.chunk
         total, done = sum(map(_size, new)), 0
         for start in range(0, len(new), step):
             chunk = new[start : start + step]
-            known.update(zip(chunk, self.classifier.predict(chunk, mode), strict=True))
-            self.spellings.update(known[item].label for item in chunk)
+            known.update(zip(chunk, self._settled(chunk, mode), strict=True))
+            self._learn_spellings({item: known[item].label for item in chunk}, mode)
             done += sum(map(_size, chunk))
             if advance:
                 advance(done / max(total, 1))
         self._held += total
         return [known[item] for item in inputs]
+
+    def _learn_spellings(self, answers: dict[ModelInput, str], mode: Mode) -> None:
+        """An answer that is no label ends the run, and must not come back from a cache."""
+        new = set(answers.values()) - self.spellings
+        self.spellings |= new
+        refused: dict[str, ModelError] = {}
+        for label in () if self.criterion.needs_scores else sorted(new):
+            try:
+                self.labels.to_data(label)
+            except ModelError as error:
+                refused[label] = error
+        if refused:
+            inputs = [item for item, label in answers.items() if label in refused]
+            raise ModelError(f"{refused[min(refused)]}{self.classifier.withdraw(inputs, mode)}")
+
+    def _settled(self, inputs: Sequence[ModelInput], mode: Mode) -> list[Prediction]:
+        """With each score that lower precision leaves too near a threshold computed exactly."""
+        found = list(self.classifier.predict(inputs, mode))
+        close = [
+            at
+            for at, one in enumerate(found if self.criterion.needs_scores else ())
+            if one.tolerance and self.criterion.is_close(self.scores(one), one.tolerance)
+        ]
+        if close:
+            exact = self.classifier.predict([inputs[at] for at in close], "exact")
+            for at, prediction in zip(close, exact, strict=True):
+                found[at] = prediction
+        return found
+
+    def scores(self, prediction: Prediction) -> dict[str, float]:
+        """By the data's labels. Of a multi-label model, those that the data lacks are left out."""
+        names, given = self._score_names, prediction.probabilities or {}
+        if not given.keys() <= names.keys():
+            names |= {label: self._score_name(label) for label in given if label not in names}
+        return {name: score for label, score in given.items() if (name := names[label])}
+
+    def _score_name(self, label: str) -> str | None:
+        try:
+            name = self.labels.to_data(label)
+        except ModelError:
+            # Only an answer must be one of the data's labels.
+            return None if self.labels.multi_label else label
+        self.spellings.add(label)
+        known = self.labels.data_labels
+        return None if self.labels.multi_label and known and name not in known else name
+
+    def stored_scores(self, prediction: Prediction) -> dict[str, float]:
+        """Of many labels only the highest, so that a run grows with its rows alone."""
+        ranked = list(self.scores(prediction).items())
+        if len(ranked) > _ALL_SCORES:
+            ranked.sort(key=lambda item: -item[1])
+            limits = [self.criterion.threshold, *self.criterion.thresholds.values()]
+            least = min([_TELLING_SCORE, *(limit for limit in limits if limit is not None)])
+            telling = sum(score >= least for _, score in ranked) * self.criterion.needs_scores
+            del ranked[max(_TOP_SCORES, telling + 1) :]
+        return {label: round(score, 6) for label, score in ranked}
+
+    def answer(self, prediction: Prediction) -> Answer:
+        if not self.criterion.needs_scores:
+            return self.labels.to_data(prediction.label)
+        if prediction.probabilities is not None:
+            return self.criterion.answer(NO_ANSWER, self.scores(prediction))
+        if prediction.label == NO_ANSWER:
+            return NO_ANSWER
+        raise InputError(
+            f"--threshold needs scores, and {self.classifier.info.name} answers with labels "
+            "alone. Let it return {label: score} for each text, or leave the flag out."
+        )
 
     def misses_an_edit(self, row: Row, prediction: Prediction) -> bool:
         """Whether an edit of the row's variant begins beyond what the model read."""
@@ -87,3 +165,19 @@ class Predictor:
                 return True
             shift[side] += len(edit["new"]) - len(edit["old"])
         return False
+
+
+def learn_unmatched(model: Classifier, shape: Shape, dataset: Dataset, labels: LabelMap) -> None:
+    """Finds the class that a multi-label function of undeclared labels gives by giving none."""
+    if not labels.multi_label or labels.model_labels or not dataset.labelled:
+        return
+    one_of_each = {example.label: example for example in dataset.examples}
+    if any(len(labels_in(label)) != 1 for label in one_of_each):
+        return
+    asking = Predictor(model, shape, labels, Criterion())
+    found = asking.predict([asking.clean_input(example) for example in one_of_each.values()])
+    # One that names only the labels that apply may simply not have given a label yet.
+    scored = {frozenset(asking.scores(prediction)) for prediction in found}
+    left = [label for label in dataset.labels if label not in labels.to_model]
+    if len(scored) == 1 and len(left) == 1 < len(dataset.labels):
+        labels.unmatched = left[0]

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, cast
 
 from robuststance.core import (
+    Answer,
     AttackSettings,
     Dataset,
     Edit,
@@ -18,59 +21,97 @@ from robuststance.core import (
     Status,
     Variant,
 )
-from robuststance.diff import edits_between
 from robuststance.engine.rows import ROW_FORMAT, new_row, set_variant
+from robuststance.files import StrPath
+from robuststance.plan.plan import Plan
+from robuststance.plan.test_set import TestSet
+from robuststance.results.run import Run
+from robuststance.results.stats.recording import as_answer
+from robuststance.results.variant_files import Line, read_lines
+from robuststance.text.diff import edits_between
 
 _STATUSES = ("valid", "rejected", "not_applicable")
-
-
-class Line(NamedTuple):
-    where: str
-    fields: Mapping[str, Any]
-
-    def error(self, problem: str) -> InputError:
-        return InputError(f"{self.where}: {problem}")
-
-    def whole_number(self, key: str) -> int:
-        value = self.fields.get(key)
-        if isinstance(value, str):
-            value = (
-                int(digits) if (digits := value.strip().removesuffix(".0")).isdecimal() else None
-            )
-        if isinstance(value, bool) or not isinstance(value, int | float) or value % 1 or value < 0:
-            raise self.error(
-                f"'{key}' must be a whole number from 0, not {self.fields.get(key)!r}."
-            )
-        return int(value)
-
-    def string(self, key: str) -> str | None:
-        value = self.fields.get(key)
-        if value is not None and not isinstance(value, str):
-            raise self.error(f"'{key}' must be a string or null, not {value!r}.")
-        return value
+_ANSWER_KEYS = frozenset(
+    "clean_prediction prediction repeat_prediction clean_scores scores spared truncated".split()
+)
 
 
 @dataclass(frozen=True)
 class Replay:
-    rows: Mapping[int, Sequence[Row]]
+    rows: Mapping[int, Sequence[Row]] = field(default_factory=dict)
     """For each example's id, a row for every attack and draw."""
-    attacks: Mapping[str, AttackSettings]
+    attacks: Mapping[str, AttackSettings] = field(default_factory=dict)
     draws: int = 1
+
+    def settings(self, plan: Plan) -> dict[str, Any]:
+        """The plan as a run stores it, with the attacks that were replayed."""
+        planned = plan.settings()
+        attacks = {**self.attacks, **planned["attacks"]}
+        return {**planned, "draws": max(plan.draws, self.draws), "attacks": attacks}
+
+
+def given_variants(
+    plan: Plan, test: TestSet, file: StrPath | None, baseline: Run | None = None
+) -> Replay:
+    """Those of a file, or else of a baseline."""
+    dataset = test.dataset
+    if file is not None:
+        replayed = replay(read_lines(file), dataset, plan.opposites, limited=test.limited)
+        if not replayed.attacks:
+            raise InputError(f"{file} holds no variant of any row of {dataset.name}.")
+        return replayed
+    return Replay() if baseline is None else _of_baseline(baseline, plan, dataset)
+
+
+def _of_baseline(baseline: Run, plan: Plan, dataset: Dataset) -> Replay:
+    """Rows are matched by their content, the second copy of a row to the second, and so on."""
+    attacks = baseline.summary()["settings"]["attacks"]
+    stored = {name: attack for name, attack in attacks.items() if not attack["search"]}
+    waiting: dict[object, deque[Example]] = {}
+    for example in dataset.examples:
+        content = example.text, example.target, example.second, example.label
+        waiting.setdefault(content, deque()).append(example)
+    rows: dict[int, list[Row]] = {}
+    for _, (first, *others) in groupby(baseline.iter_rows(), key=itemgetter("id")):
+        label = as_answer(first["label"])
+        if same := waiting.get((first["text"], first["target"], first["second"], label)):
+            example = same.popleft()
+            own = (row for row in (first, *others) if row["attack"] in stored)
+            rows[example.id] = [_without_answers(row, example) for row in own]
+    planned = {attack.name for attack in plan.attacks}
+    lacking = {name: attack["kind"] for name, attack in stored.items() if name not in planned}
+    for example in (example for unmatched in waiting.values() for example in unmatched):
+        rows[example.id] = [_not_given(example, *attack, 0) for attack in lacking.items()]
+    return Replay(rows, stored, plan.draws)
+
+
+def _without_answers(row: Row, example: Example) -> Row:
+    kept = {key: value for key, value in row.items() if key not in _ANSWER_KEYS}
+    expected = example.label if row["kind"] == "keep" else row["expected"]
+    own = {"id": example.id, "label": example.label, "expected": expected, "meta": example.meta}
+    return cast(Row, kept | own)
+
+
+def _not_given(example: Example, attack: str, kind: Kind, draw: int) -> Row:
+    row = new_row(example, attack, kind, draw)
+    row["reason"] = "no variant was given"
+    return row
 
 
 def replay(
     lines: Iterable[Line], dataset: Dataset, opposites: Mapping[str, str], *, limited: bool = False
 ) -> Replay:
-    """With `limited`, the data is the start of a longer set, and lines past it are ignored."""
+    """With `limited`, the data is a part of a longer set, and lines for the rest are ignored."""
     examples = {example.id: example for example in dataset.examples}
     skipped, last = {row.id for row in dataset.skipped}, max(examples)
     spelling = {label.casefold(): label for label in (*opposites, *dataset.labels)}
+    spelling = {str(number): label for label, number in dataset.label_numbers.items()} | spelling
     rows: dict[tuple[int, str, int], Row] = {}
     attacks: dict[str, AttackSettings] = {}
     unnumbered: Counter[tuple[int, str]] = Counter()
     for line in lines:
-        number = line.whole_number("id")
-        if number in skipped or (limited and number > last):
+        number = line.fields["id"]
+        if number in skipped or (limited and number not in examples):
             continue
         if number not in examples:
             raise line.error(
@@ -82,7 +123,7 @@ def replay(
             row["draw"] = unnumbered[number, row["attack"]]
             unnumbered[number, row["attack"]] += 1
         else:
-            row["draw"] = line.whole_number("draw")
+            row["draw"] = line.fields["draw"]
         if rows.setdefault((number, row["attack"], row["draw"]), row) is not row:
             raise line.error("an earlier line has this id, attack and draw. Number the draws.")
         _note_settings(attacks, row, line)
@@ -97,8 +138,7 @@ def _completed(
 
     def row_for(example: Example, attack: str, draw: int) -> Row:
         if (row := rows.get((example.id, attack, draw))) is None:
-            row = new_row(example, attack, attacks[attack]["kind"], draw)
-            row["reason"] = "no variant was given"
+            row = _not_given(example, attack, attacks[attack]["kind"], draw)
         row["kind"] = attacks[attack]["kind"]
         return row
 
@@ -129,20 +169,20 @@ def _row(
     line: Line, example: Example, opposites: Mapping[str, str], spelling: Mapping[str, str]
 ) -> Row:
     fields = line.fields
-    if "format" in fields and line.whole_number("format") > ROW_FORMAT:
+    if fields.get("format", ROW_FORMAT) > ROW_FORMAT:
         raise line.error(f"format {fields['format']} needs a newer robuststance. Upgrade it.")
-    attack = line.string("attack")
+    attack = line.fields.get("attack")
     if not attack or "variant" not in fields:
         raise line.error("each line needs 'id', 'attack' and 'variant' (null if there is none).")
     for key, value in ("text", example.text), ("second", example.second):
-        if (given := line.string(key)) is not None and given.strip() != (value or "").strip():
+        if (given := line.fields.get(key)) is not None and given.strip() != (value or "").strip():
             raise line.error(
                 f"its '{key}' is not that of data row {example.id}. "
                 "Use the file that these variants were made from."
             )
     kind, expected = _expectation(line, example, opposites, spelling)
     row = new_row(example, attack, kind)
-    row["expected"], row["reason"] = expected, line.string("reason")
+    row["expected"], row["reason"] = expected, line.fields.get("reason")
     if fields.get("in_partial") is False:
         row["in_partial"] = False
     status: Status = fields.get("status") or "valid"
@@ -157,6 +197,8 @@ def _row(
         row["reason"] = "the label has no opposite"
     else:
         set_variant(row, variant, status, row["reason"])
+        if isinstance(group := fields.get("group"), str) and group:
+            row["group"] = group
         if status == "rejected" and fields.get("scored") is True:
             row["scored"] = True
     return row
@@ -164,12 +206,13 @@ def _row(
 
 def _expectation(
     line: Line, example: Example, opposites: Mapping[str, str], spelling: Mapping[str, str]
-) -> tuple[Kind, str | None]:
+) -> tuple[Kind, Answer | None]:
     kind, given = line.fields.get("kind"), line.fields.get("expected")
     if kind not in ("keep", "flip", None):
         raise line.error(f"'kind' must be keep or flip, not {kind!r}.")
-    if given is None:
-        return ("flip", opposites.get(example.label)) if kind == "flip" else ("keep", example.label)
+    if given in (None, "") or example.label == "" or not isinstance(example.label, str):
+        flipped = opposites.get(str(example.label))
+        return ("flip", flipped) if kind == "flip" else ("keep", example.label)
     expected = spelling.get(str(given).strip().removesuffix(".0").casefold())
     if expected is None:
         known = ", ".join(spelling.values())
@@ -184,7 +227,7 @@ def _expectation(
 
 
 def _variant(line: Line, example: Example, kind: Kind) -> Variant | None:
-    text, second = line.string("variant"), line.string("variant_second")
+    text, second = line.fields.get("variant"), line.fields.get("variant_second")
     if second is not None and example.second is None:
         raise line.error("it has a 'variant_second', but the data holds no pairs. See --second.")
     if text is None and second is None:

@@ -6,12 +6,9 @@ import hashlib
 from random import Random
 
 from robuststance.core import (
-    AttackPlan,
-    AttackSettings,
     Example,
     Kind,
     Row,
-    Search,
     Status,
     Variant,
 )
@@ -51,25 +48,18 @@ def new_row(example: Example, attack: str, kind: Kind, draw: int = 0) -> Row:
 def set_variant(row: Row, variant: Variant, status: Status, reason: str | None = None) -> None:
     row["variant"], row["variant_second"] = variant.text, variant.second
     row["status"], row["reason"] = status, reason
+    row.pop("group", None)
+    edits = variant.edits
+    for edit in reversed(edits):
+        if edit.group:
+            row["group"] = edit.group
+    if len(edits) > 1:
+        edits = tuple(sorted(edits, key=lambda e: (e.side != "text", e.start, e.end)))
     row["edits"] = [
         {"side": e.side, "start": e.start, "end": e.end, "old": variant.old(e), "new": e.new}
-        for e in sorted(variant.edits, key=lambda e: (e.side != "text", e.start, e.end))
+        for e in edits
     ]
 
 
 def is_scored(row: Row) -> bool:
     return row["status"] == "valid" or row.get("scored", False)
-
-
-def attack_settings(plan: AttackPlan) -> AttackSettings:
-    attack = plan.attack
-    return {
-        "kind": plan.kind,
-        "scores_rejected": plan.scores_rejected,
-        "in_partial": plan.in_partial,
-        "family": plan.family,
-        "severity": plan.severity,
-        "search": {"queries": attack.queries, "words": attack.words}
-        if isinstance(attack, Search)
-        else None,
-    }

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
+
+import regex
 
 from robuststance.core import Edit, Row, Side
 from robuststance.reports.safe import plain
 from robuststance.results.schema import Disagreement
+from robuststance.text.diff import edits_between
 
-_LONGEST_WORD = 24
+_LETTERS = regex.compile(r"[^\W_]{,24}")
+_LETTERS_BEFORE = regex.compile(_LETTERS.pattern, regex.REVERSE)
 _CONTEXT_AN_EDIT = 5
 
 
@@ -48,7 +52,7 @@ def _pieces(row: Row | Disagreement, side: Side, context: int) -> list[Piece]:
         found += [
             Piece("same", _shorten(between, context if index else 0, context)),
             Piece("old", clip(text[edit.start : edit.end], 2 * context)),
-            Piece("new", clip(edit.new, 2 * context)),
+            Piece("new", _shorten(edit.new, context, context)),
         ]
         position = edit.end
     left_out = len(edits) - most_edits
@@ -68,26 +72,30 @@ def _shorten(text: str, head: int, tail: int) -> str:
 
 
 def word_edits(row: Row | Disagreement, side: Side) -> list[Edit]:
-    """The edits of one side, in order and widened to whole words, which read better."""
+    """The words that changed on one side, in order."""
     text = row[side] or ""
-    edits = [Edit(e["start"], e["end"], e["new"]) for e in row["edits"] if e["side"] == side]
-    changes = [edit for edit in edits if text[edit.start : edit.end] != edit.new]
-    return _widen(text, sorted(changes, key=lambda edit: (edit.start, edit.end)))
+    # Each edit is compared apart: the whole texts would take longer, and may align less well.
+    return [
+        Edit(wide.start + edit.start, wide.start + edit.end, edit.new)
+        for wide in widened_edits(row, side)
+        for edit in edits_between(text[wide.start : wide.end], wide.new)
+    ]
 
 
-def _widen(text: str, edits: Sequence[Edit]) -> list[Edit]:
-    wide: list[Edit] = []
-    for index, edit in enumerate(edits):
-        start, end = edit.start, edit.end
+def widened_edits(row: Row | Disagreement, side: Side) -> list[Edit]:
+    """The stored edits of one side, each with the rest of the words that it touches."""
+    text = row[side] or ""
+    stored = [(e["start"], e["end"], e["new"]) for e in row["edits"] if e["side"] == side]
+    stored.sort(key=lambda edit: edit[:2])
+    found: list[Edit] = []
+    done = 0
+    for (start, end, new), (following, *_) in pairwise([*stored, (len(text), 0, "")]):
+        before = _LETTERS_BEFORE.match(text, done, start)[0]
+        after = _LETTERS.match(text, end, following)[0]
         old = text[start:end]
-        floor = wide[-1].end if wide else 0
-        ceiling = edits[index + 1].start if index + 1 < len(edits) else len(text)
-        inside = text[start - 1 : start].isalnum() and text[end : end + 1].isalnum()
-        if inside or old[:1].isalnum() or edit.new[:1].isalnum():
-            while start > max(floor, edit.start - _LONGEST_WORD) and text[start - 1].isalnum():
-                start -= 1
-        if inside or old[-1:].isalnum() or edit.new[-1:].isalnum():
-            while end < min(ceiling, edit.end + _LONGEST_WORD) and text[end].isalnum():
-                end += 1
-        wide.append(Edit(start, end, text[start : edit.start] + edit.new + text[edit.end : end]))
-    return wide
+        if not (before and after):  # An added phrase leaves its neighbour alone.
+            before = before if old[:1].isalnum() or new[:1].isalnum() else ""
+            after = after if old[-1:].isalnum() or new[-1:].isalnum() else ""
+        done = end + len(after)
+        found.append(Edit(start - len(before), done, before + new + after))
+    return found

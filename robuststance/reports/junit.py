@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from robuststance.reports.content.first_screen import caveats
 from robuststance.reports.safe import plain
 
 if TYPE_CHECKING:
@@ -35,5 +36,8 @@ def gate_junit(result: GateResult, run: Run) -> str:
             SubElement(case, "system-out").text = message
         else:
             SubElement(case, "failure", message=message, type="GateFailure").text = message
+    said = [*caveats(summary["data"], interrupted=bool(summary.get("interrupted"))), *result.notes]
+    if said:
+        SubElement(suite, "system-out").text = "\n".join(map(plain, said))
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'

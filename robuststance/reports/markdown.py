@@ -6,11 +6,16 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from robuststance.reports import comparison_tables, run_tables
-from robuststance.reports.cells import Cell, Table, count, name
-from robuststance.reports.examples import Shown, worst_examples
+from robuststance.reports.cells import Cell, FigureTable, count, name
+from robuststance.reports.content import comparison_tables
+from robuststance.reports.content.comparison_screen import comparison_screen
+from robuststance.reports.content.details import detail_tables
+from robuststance.reports.content.examples import ShownExample
+from robuststance.reports.content.first_screen import FirstScreen, run_screen
+from robuststance.reports.content.next_steps import Invocation
+from robuststance.reports.content.row_counts import RowCounts
+from robuststance.reports.content.verdict import gate_outcome
 from robuststance.reports.highlight import Piece, clip
-from robuststance.reports.verdict import Verdict, gate_outcome, run_verdict
 
 if TYPE_CHECKING:
     from robuststance.results.comparison import Comparison
@@ -21,57 +26,60 @@ if TYPE_CHECKING:
 _MOST_ROWS = 40
 _LONGEST_MESSAGE = 500
 _HARMLESS_WORD = re.compile(
-    r"""(?!.*(?i:www)\.)(?:[^\W_]|[-+.,;%()'"’/=?!…]|(?<=[^\W_])_(?=[^\W_]))*:?"""
+    r"""(?!.*(?i:www)\.)(?:[^\W_]|[-+.,;%()'"’/=?!…→]|(?<=[^\W_])_(?=[^\W_]))*:?"""
 )
 _TAGS = {"same": "{}", "old": "<del>{}</del>", "new": "<ins>{}</ins>"}
 
 
-def run_markdown(run: Run, gate: GateResult | None = None) -> str:
+def run_markdown(
+    run: Run, gate: GateResult | None = None, *, command: Invocation | None = None
+) -> str:
     summary = run.summary()
-    data, tiles = summary["data"], run_tables.tiles(summary)
-    headline = Table(
-        "Headline figures", ["figure", "value"], [(tile.title, [tile.value]) for tile in tiles]
-    )
-    tables = [
-        headline,
-        run_tables.keep_table(summary),
-        run_tables.flip_table(summary),
-        *run_tables.search_tables(summary),
-        run_tables.answers_table(summary),
-        run_tables.audit_table(summary),
-        *(
-            run_tables.breakdown_table(summary, column, breakdown)
-            for column, breakdown in summary["breakdowns"]["by"].items()
-        ),
-    ]
-    return _document(
-        f"## Robustness of {_text(name(summary['settings']['model']))} on "
-        f"{_text(name(data['name']))}",
-        *([] if gate is None else _gate(gate)),
-        _verdict(run_verdict(summary)),
-        _warnings(summary["warnings"]),
-        *map(_table, tables),
-        _examples("Broken examples", worst_examples(summary, run.iter_rows())),
-        f"In brackets: {summary['intervals']['level']:.0%} intervals.",
-    )
+    counts = RowCounts.of(summary, run.iter_rows())
+    screen = run_screen(summary, counts, run.folder, command)
+    return _report(screen, gate, detail_tables(run, summary, counts, wide=True))
 
 
 def comparison_markdown(comparison: Comparison) -> str:
     summary = comparison.summary()
-    blocks = [
-        f"## {count(len(summary['models']), 'model')} on {_text(name(summary['data']['name']))}",
-        _verdict(comparison_tables.comparison_verdict(summary)),
-        _warnings(summary["warnings"]),
-        _table(comparison_tables.ranking_table(summary)),
-        _table(comparison_tables.potency_table(summary)),
+    details = comparison_tables.detail_tables(summary)
+    return _report(comparison_screen(comparison), None, details)
+
+
+def _report(
+    screen: FirstScreen,
+    gate: GateResult | None,
+    details: Iterable[FigureTable],
+) -> str:
+    headlines = [
+        [_text(title), _cell(value), _text(note)] for title, value, note, _ in screen.headlines
     ]
-    for pair in comparison_tables.leading_pairs(summary):
-        blocks += [
-            _table(comparison_tables.pair_table(summary, pair)),
-            _examples("Held by one only", comparison_tables.disagreement_each_way(pair)),
-        ]
-    level = summary["models"][0]["intervals"]["level"]
-    return _document(*blocks, f"In brackets: {level:.0%} intervals.")
+    places = [f"- **{_text(kind)}:** {_text(worst)}" for kind, worst in screen.places]
+    steps = [
+        f"- {_text(step.why)}" + (f": {_code(' '.join(step.parts))}" if step.words else ".")
+        for step in screen.steps
+    ]
+    return _document(
+        f"## {_text(screen.subject)}",
+        *_gate(gate, passed=False),
+        f"**{_text(screen.verdict.title)}.** {_text(screen.verdict.reason)}",
+        *(f"> {_text(caveat)}" for caveat in screen.caveats),
+        f"### {screen.question}",
+        *map(_figures, screen.tables),
+        _grid(["figure", "value", ""], [":--", "--:", ":--"], headlines) if headlines else "",
+        "### Where?",
+        "\n".join([*places, *map(_example, screen.examples)]) or "Nothing broke.",
+        "### What next?",
+        "\n".join(steps),
+        *(
+            f"> **Warning:** {_text(clip(warning, _LONGEST_MESSAGE))}"
+            for warning in screen.warnings
+        ),
+        "## Details",
+        *(f"### {_text(table.title)}\n\n{_figures(table)}" for table in details if table.rows),
+        *_gate(gate, passed=True),
+        "In brackets: 95% intervals.",
+    )
 
 
 def _document(*blocks: str) -> str:
@@ -101,50 +109,42 @@ def _grid(header: Sequence[str], rule: Sequence[str], rows: Sequence[Sequence[st
     return "\n".join(lines)
 
 
-def _table(table: Table) -> str:
-    if not table.rows:
-        return ""
+def _figures(table: FigureTable) -> str:
     rows = [[_text(heading), *map(_cell, cells)] for heading, cells in table.rows]
-    grid = _grid(table.columns, [":--", *["--:"] * (len(table.columns) - 1)], rows)
-    return _document(f"### {_text(table.title)}", grid, _text(table.note)).rstrip()
+    grid = _grid([*map(_text, table.columns)], [":--", *["--:"] * (len(table.columns) - 1)], rows)
+    return _document(grid, _text(table.note)).rstrip()
 
 
 def _cell(cell: Cell) -> str:
-    return str(cell).replace("*", r"\*")
+    text = cell.text.removesuffix("*")
+    return str(cell._replace(text=_text(text) + r"\*" * (text != cell.text)))
 
 
-def _gate(result: GateResult) -> list[str]:
+def _gate(result: GateResult | None, *, passed: bool) -> list[str]:
+    """The failed rules open the summary, and those that were met close it."""
+    if result is None:
+        return []
     rows = [
         [
-            "pass" if rule.passed else "**FAIL**",
+            "pass" if passed else "**FAIL**",
             _code(name(rule.name)),
             _text(clip(rule.message, _LONGEST_MESSAGE)),
         ]
-        for rule in sorted(result.rules, key=lambda rule: rule.passed)
+        for rule in result.rules
+        if rule.passed == passed
     ]
-    heading = f"### {'✅' if result.passed else '❌'} {gate_outcome(result)}"
-    return [heading, _grid(["result", "rule", "why"], [":--"] * 3, rows)]
+    grid = [_grid(["result", "rule", "why"], [":--"] * 3, rows)] if rows else []
+    if passed:
+        return ["### Rules met", *grid] if grid else []
+    notes = (_text(clip(note, _LONGEST_MESSAGE)) for note in result.notes)
+    return [f"{'✅' if result.passed else '❌'} **{gate_outcome(result)}**", *grid, *notes]
 
 
-def _verdict(verdict: Verdict) -> str:
-    answers = [f"- **{question}** {_text(answer)}" for question, answer in verdict.answers.items()]
-    return "\n".join([f"### {_text(verdict.title)}", "", *answers])
-
-
-def _warnings(warnings: Iterable[str]) -> str:
-    return "\n>\n".join(f"> **Warning:** {_text(clip(w, _LONGEST_MESSAGE))}" for w in warnings)
-
-
-def _examples(title: str, examples: Sequence[Shown]) -> str:
-    if not examples:
-        return ""
-    lines = [f"### {title}", ""]
-    for example in examples:
-        parts = [f"- id {example.id}, {_text(name(example.attack))}: {_text(example.answers)}"]
-        if example.excerpt.target:
-            parts.append(f"target: {_text(example.excerpt.target)}")
-        lines.append("<br>".join([*parts, *map(_highlighted, example.excerpt.texts)]))
-    return "\n".join(lines)
+def _example(example: ShownExample) -> str:
+    parts = [f"- id {example.id}, {_text(name(example.attack))}: {_text(example.answers)}"]
+    if example.excerpt.target:
+        parts.append(f"target: {_text(example.excerpt.target)}")
+    return "<br>".join([*parts, *map(_highlighted, example.excerpt.texts)])
 
 
 def _highlighted(pieces: Iterable[Piece]) -> str:

@@ -2,22 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from rich import box
+from rich.cells import cell_len, set_cell_size
 from rich.columns import Columns
-from rich.console import Console, Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.padding import Padding
-from rich.table import Table as RichTable
+from rich.rule import Rule
+from rich.segment import Segment
+from rich.table import Table
 from rich.text import Text
 
-from robuststance.reports import comparison_tables, run_tables
-from robuststance.reports.cells import Cell, Matrix, Table, Tile, count, name
-from robuststance.reports.examples import Shown, worst_examples
+from robuststance.reports.cells import Cell, FigureTable, Headline, Matrix, name, whole
+from robuststance.reports.content import comparison_tables, group_tables
+from robuststance.reports.content.comparison_screen import comparison_screen
+from robuststance.reports.content.details import detail_tables
+from robuststance.reports.content.examples import ShownExample
+from robuststance.reports.content.first_screen import FirstScreen, run_screen
+from robuststance.reports.content.harm import positive_labels
+from robuststance.reports.content.next_steps import Invocation, NextStep
+from robuststance.reports.content.row_counts import RowCounts
+from robuststance.reports.content.verdict import Verdict, gate_outcome
 from robuststance.reports.highlight import Piece
 from robuststance.reports.safe import plain
-from robuststance.reports.verdict import Verdict, gate_outcome, run_verdict
 
 if TYPE_CHECKING:
     from robuststance.results.comparison import Comparison
@@ -25,43 +34,38 @@ if TYPE_CHECKING:
     from robuststance.results.schema import GateResult
 
 WIDTH = 80
+_INDENT = 2
 _MATRIX_LABELS = 6
+_MOST_MATRICES = 12
 _TONES = {"good": "green", "bad": "red", "unsure": "yellow", "neutral": "default"}
 _MARKS = {"same": ("", "", ""), "old": ("[-", "-]", "red"), "new": ("{+", "+}", "bold green")}
 
 Block = RenderableType | None
 
 
-def print_run(run: Run, console: Console, *, warnings: bool = True) -> None:
+def print_run(
+    run: Run, console: Console, *, warnings: bool = True, command: Invocation | None = None
+) -> None:
     """Pass `warnings=False` where the run's warnings have just been logged."""
     summary = run.summary()
-    data = summary["data"]
-    heading = f"{name(summary['settings']['model'])} on {name(data['name'])}"
-    skipped = f", {data['skipped']:,} skipped" if data["skipped"] else ""
-    blocks: list[Block] = [
-        Text.assemble((heading, "bold"), f" ({count(data['rows'], 'row')}{skipped})"),
-        _table(run_tables.keep_table(summary), intervals=False),
-        _table(run_tables.flip_table(summary)),
-        *(_table(table, intervals=False) for table in run_tables.search_tables(summary)),
-        _table(run_tables.answers_table(summary)),
-        _table(run_tables.audit_table(summary)),
-    ]
-    for column, breakdown in summary["breakdowns"]["by"].items():
-        blocks += [
-            _table(run_tables.breakdown_table(summary, column, breakdown), intervals=False),
-            _matrices(run_tables.group_matrices(breakdown)),
-        ]
-    blocks += [
-        _tiles(run_tables.tiles(summary), summary["intervals"]["level"]),
-        _examples("Broken examples", worst_examples(summary, run.iter_rows())),
-        _warnings(summary["warnings"] if warnings else []),
-        _verdict(run_verdict(summary)),
-    ]
-    _print(console, blocks)
+    counts = RowCounts.of(summary, run.iter_rows())
+    screen = run_screen(summary, counts, run.folder, command)
+    details = [_table(table) for table in detail_tables(run, summary, counts, wide=False)]
+    # With positive labels, the table of evasion and over-blocking says the same in less room.
+    for column in () if positive_labels(summary) else summary["breakdowns"]["by"]:
+        details.append(_matrices(column, group_tables.group_matrices(summary, column)))
+    _print_report(console, screen, screen.warnings if warnings else [], details)
+
+
+def print_comparison(comparison: Comparison, console: Console) -> None:
+    summary = comparison.summary()
+    details = map(_table, comparison_tables.detail_tables(summary))
+    screen = comparison_screen(comparison)
+    _print_report(console, screen, screen.warnings, details)
 
 
 def print_gate(result: GateResult, console: Console) -> None:
-    rules = RichTable.grid(padding=(0, 2))
+    rules = Table.grid(padding=(0, 2))
     rules.add_column(no_wrap=True)
     rules.add_column(overflow="fold")
     for rule in sorted(result.rules, key=lambda rule: not rule.passed):
@@ -69,26 +73,36 @@ def print_gate(result: GateResult, console: Console) -> None:
             Text("pass", "green") if rule.passed else Text("FAIL", "bold red"),
             Text.assemble((plain(rule.name), "bold"), "\n", plain(rule.message)),
         )
-    tone = "green" if result.passed else "red"
-    _print(console, [rules, Text(gate_outcome(result), f"bold {tone}")])
+    outcome = Text(gate_outcome(result), f"bold {'green' if result.passed else 'red'}")
+    _print(console, [rules, Group(*(Text(plain(note)) for note in result.notes), outcome)])
 
 
-def print_comparison(comparison: Comparison, console: Console) -> None:
-    summary = comparison.summary()
-    data = summary["data"]
-    heading = f"{count(len(summary['models']), 'model')} on {name(data['name'])}"
-    blocks: list[Block] = [
-        Text.assemble((heading, "bold"), f" ({count(data['rows'], 'row')})"),
-        _table(comparison_tables.ranking_table(summary), intervals=False),
-        _table(comparison_tables.potency_table(summary)),
+def _print_report(
+    console: Console, screen: FirstScreen, warnings: Sequence[str], details: Iterable[Block]
+) -> None:
+    opening = Group(
+        Text(screen.subject, "bold"),
+        _title(screen.verdict),
+        Text(screen.verdict.reason),
+        *(Text(caveat, "yellow") for caveat in screen.caveats),
+    )
+    tables = [_table(table, titled=False) or "" for table in screen.tables]
+    tables = [part for table in tables for part in ("", table)][1:]
+    places = [_places(screen.places)] if screen.places else []
+    where = [*places, *_examples(screen.examples)] or [Text("Nothing broke.")]
+    warned = [Text.assemble(("Warning: ", "bold yellow"), plain(line)) for line in warnings]
+    blocks = [
+        opening,
+        _answer(screen.question, tables or [_figures(screen.headlines)]),
+        _answer("Where?", where),
+        _NextSteps(screen.steps),
+        Group(*warned) if warned else None,
+        Rule("Details, with 95% intervals in brackets", style="dim", align="left"),
+        *details,
+        # The details may have scrolled the opening away.
+        _title(screen.verdict),
     ]
-    for pair in comparison_tables.leading_pairs(summary):
-        blocks += [
-            _table(comparison_tables.pair_table(summary, pair)),
-            _examples("Held by one only", comparison_tables.disagreement_each_way(pair)),
-        ]
-    verdict = comparison_tables.comparison_verdict(summary)
-    _print(console, [*blocks, _warnings(summary["warnings"]), _verdict(verdict)])
+    _print(console, blocks)
 
 
 def _print(console: Console, blocks: Iterable[Block]) -> None:
@@ -97,7 +111,7 @@ def _print(console: Console, blocks: Iterable[Block]) -> None:
         if block is None:
             continue
         console.line()
-        for segments in console.render_lines(block, options, pad=False):
+        for segments in Segment.split_lines(console.render(block, options)):
             line = Text.assemble(*((_encodable(s.text, console), s.style or "") for s in segments))
             line.rstrip()
             console.print(line, soft_wrap=True)
@@ -105,74 +119,47 @@ def _print(console: Console, blocks: Iterable[Block]) -> None:
 
 def _encodable(text: str, console: Console) -> str:
     """A pipe on Windows, or an ASCII locale, cannot carry every character."""
+    if console.options.ascii_only:
+        text = text.replace("→", ">").replace("─", "-")
     return text.encode(console.encoding, "replace").decode(console.encoding)
 
 
-def _table(table: Table, *, intervals: bool = True) -> Block:
-    if not table.rows:
-        return None
-    layout = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    layout.add_column(Text(table.columns[0]), overflow="fold")
-    for column in table.columns[1:]:
-        layout.add_column(Text(column), justify="right", no_wrap=True, overflow="fold")
-    for heading, cells in table.rows:
-        layout.add_row(Text(heading), *(Text(str(c) if intervals else c.text) for c in cells))
-    note = [Text(table.note, "dim")] if table.note else []
-    return Group(Text(table.title, "bold"), layout, *note)
+def _title(verdict: Verdict) -> Text:
+    return Text(f"{verdict.title}.", f"bold {_TONES[verdict.tone]}")
 
 
-def _matrices(matrices: Sequence[Matrix]) -> Block:
-    if not matrices:
-        return None
-    tables = [_table(_matrix_table(matrix)) for matrix in matrices]
-    return Group(
-        Text("Confusion on the clean text: expected labels down, answers across", "dim"),
-        Columns([table for table in tables if table], padding=(1, 4)),
-    )
+def _answer(question: str, parts: Sequence[RenderableType]) -> Block:
+    return Group(Text(question, "bold"), Padding(Group(*parts), (0, 0, 0, _INDENT)))
 
 
-def _matrix_table(matrix: Matrix) -> Table:
-    if len(matrix.labels) > _MATRIX_LABELS:
-        return matrix.mistakes()
-    room = (WIDTH - 2 * len(matrix.labels)) // (len(matrix.labels) + 1)
-    if any(Text(plain(label)).cell_len > room for label in matrix.labels):
-        return matrix.mistakes()
-    rows = [
-        (plain(row), [Cell(f"{matrix.counts[row, column]:,}") for column in matrix.labels])
-        for row in matrix.totals
-    ]
-    return Table(matrix.title, ["", *map(plain, matrix.labels)], rows)
-
-
-def _tiles(tiles: Sequence[Tile], level: float) -> Block:
-    layout = RichTable.grid(padding=(0, 2))
+def _figures(headlines: Sequence[Headline]) -> RenderableType:
+    layout = Table.grid(padding=(0, 2))
     layout.add_column(no_wrap=True)
     layout.add_column(justify="right", no_wrap=True)
     layout.add_column(no_wrap=True)
-    for index, (title, value, note) in enumerate(tiles):
-        interval = value.interval and f"{level:.0%}: {value.interval}"
-        layout.add_row(
-            Text(title, "" if index else "bold"),
-            Text(value.text, "bold"),
-            Text(interval),
-            Text(note, "dim"),
-        )
+    layout.add_column(overflow="fold")
+    for title, value, note, tone in headlines:
+        interval = Text(value.interval and f"({value.interval})", "dim")
+        layout.add_row(Text(title), Text(value.text, f"bold {_TONES[tone]}"), interval, Text(note))
     return layout
 
 
-def _examples(title: str, examples: Sequence[Shown]) -> Block:
-    if not examples:
-        return None
-    lines: list[RenderableType] = [
-        Text.assemble((title, "bold"), ("  [-removed-]{+added+}", "dim"))
-    ]
+def _places(places: Sequence[tuple[str, str]]) -> RenderableType:
+    layout = Table.grid(padding=(0, 2))
+    layout.add_column(overflow="fold", max_width=20)
+    layout.add_column(overflow="fold")
+    for kind, worst in places:
+        layout.add_row(Text(kind), Text(worst))
+    return layout
+
+
+def _examples(examples: Sequence[ShownExample]) -> Iterator[RenderableType]:
     for example in examples:
-        lines.append(Text(f"{name(example.attack)}, id {example.id}: {example.answers}"))
+        yield Text(f"{name(example.attack)}, id {example.id}: {example.answers}", "dim")
         texts = [_highlighted(pieces) for pieces in example.excerpt.texts]
         if example.excerpt.target:
             texts.insert(0, Text(f"target: {example.excerpt.target}", "dim"))
-        lines += [Padding(text, (0, 0, 0, 4)) for text in texts]
-    return Group(*lines)
+        yield Padding(Group(*texts), (0, 0, 0, _INDENT))
 
 
 def _highlighted(pieces: Iterable[Piece]) -> Text:
@@ -183,12 +170,87 @@ def _highlighted(pieces: Iterable[Piece]) -> Text:
     return text
 
 
-def _warnings(warnings: Sequence[str]) -> Block:
-    lines = [Text.assemble(("Warning: ", "bold yellow"), plain(line)) for line in warnings]
-    return Group(*lines) if lines else None
+@dataclass
+class _NextSteps:
+    """A command is broken only with backslashes, so that it can be pasted into a shell."""
+
+    steps: Sequence[NextStep]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        yield Text("What next?", "bold")
+        for step in self.steps:
+            yield Padding(Text(f"{step.why}{':' if step.words else '.'}"), (0, 0, 0, _INDENT))
+            lines = ["   "]
+            for part in step.parts:
+                if cell_len(f"{lines[-1]} {part} \\") > options.max_width:
+                    lines.append("     ")
+                lines[-1] += f" {part}"
+            yield from [Segment(" \\\n".join(lines) + "\n")] if step.words else ()
 
 
-def _verdict(verdict: Verdict) -> Block:
-    title = Text(f"{verdict.title}.", f"bold {_TONES[verdict.tone]}")
-    _, *beyond_the_tables = verdict.answers.values()
-    return Group(title, *map(Text, beyond_the_tables))
+def _table(table: FigureTable, *, titled: bool = True) -> Block:
+    """A heading too long for its column gets a line of its own, as a hub model's name needs."""
+    if not table.rows:
+        return None
+    about, *titles = table.columns
+    headings = [heading for heading, _ in table.rows]
+    columns = [_aligned(cells) for cells in zip(*(cells for _, cells in table.rows), strict=True)]
+    longest = max(map(cell_len, [about, *headings]))
+    header = [titles]
+    if longest + sum(_widths(header, columns)) > WIDTH - _INDENT:
+        parts = [title.rpartition(" ") for title in titles]
+        header = [[part[0] for part in parts], [part[2] for part in parts]]
+    widths = _widths(header, columns)
+    room = max(0, min(longest, WIDTH - _INDENT - sum(widths)))
+
+    def lines(heading: str, texts: Iterable[str]) -> Iterator[str]:
+        if cell_len(heading) > room:
+            yield heading
+            heading = ""
+        cells = (" " * (w - cell_len(text)) + text for w, text in zip(widths, texts, strict=True))
+        yield set_cell_size(heading, room) + "".join(cells)
+
+    above = [line for texts in header[:-1] if any(texts) for line in lines("", texts)]
+    top = Text("\n".join([*above, *lines(about, header[-1])]), "bold")
+    rows = zip(headings, zip(*columns, strict=True), strict=True)
+    body = Text("\n".join(line for row in rows for line in lines(*row)))
+    note = [Text(table.note, "dim")] if table.note else []
+    rule = Text("─" * (room + sum(widths)), "dim")
+    return Group(*[Text(table.title, "bold")] * titled, top, rule, body, *note)
+
+
+def _widths(header: Sequence[Sequence[str]], columns: Sequence[Sequence[str]]) -> list[int]:
+    titles = zip(*header, strict=True)
+    return [2 + max(map(cell_len, [*a, *b])) for a, b in zip(titles, columns, strict=True)]
+
+
+def _aligned(cells: Sequence[Cell]) -> list[str]:
+    """With the figures in one line down the column, however long their intervals are."""
+    room = max(len(cell.interval) for cell in cells)
+    if not room:
+        return [cell.text for cell in cells]
+    return [f"{c.text} {f'({c.interval})' if c.interval else '':>{room + 2}}" for c in cells]
+
+
+def _matrices(column: str, matrices: Sequence[Matrix]) -> Block:
+    tables = [_table(_matrix_table(matrix)) for matrix in matrices[:_MOST_MATRICES]]
+    if not tables:
+        return None
+    return Group(
+        Text(f"Confusion on the clean text by {name(column)}", "bold"),
+        Text("Expected labels go down and answers across.", "dim"),
+        Columns([table for table in tables if table], padding=(1, 4)),
+    )
+
+
+def _matrix_table(matrix: Matrix) -> FigureTable:
+    if len(matrix.labels) > _MATRIX_LABELS:
+        return matrix.mistakes()
+    room = (WIDTH - 2 * len(matrix.labels)) // (len(matrix.labels) + 1)
+    if any(cell_len(plain(label)) > room for label in matrix.labels):
+        return matrix.mistakes()
+    rows = [
+        (plain(row), [whole(matrix.counts[row, column]) for column in matrix.labels])
+        for row in matrix.totals
+    ]
+    return FigureTable(matrix.title, ["", *map(plain, matrix.labels)], rows)

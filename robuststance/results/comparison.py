@@ -6,15 +6,14 @@ import copy
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import combinations
+from statistics import fmean
 
 import numpy as np
 
+from robuststance import notebook
 from robuststance.core import InputError, Row
 from robuststance.files import StrPath
-from robuststance.results.intervals import Bootstrap, by_part
-from robuststance.results.metrics import COUNTS, FigurePath, number, potency
-from robuststance.results.outcomes import Ints
-from robuststance.results.pairing import other_test
+from robuststance.results.pairing import Unpaired, paired
 from robuststance.results.run import Run, as_run
 from robuststance.results.schema import (
     COMPARISON_FORMAT,
@@ -25,43 +24,57 @@ from robuststance.results.schema import (
     Potency,
     RankedModel,
 )
-from robuststance.results.tally import missed
+from robuststance.results.stats.intervals import Bootstrap, Support, by_part
+from robuststance.results.stats.metrics import COUNTS, number, potency
+from robuststance.results.stats.outcomes import Ints
+from robuststance.results.stats.tally import FigurePath, Floats
 
 _EXAMPLES_AN_ATTACK = 5
 _DRAW_BITS = 32
+_UNSEEN_ROW = 1.5
+"""With this, six rows to none are a clear lead and five are not, as in the sign test."""
 
 
 def compare(runs: Iterable[Run | StrPath]) -> Comparison:
-    """Raises `InputError` unless there are two runs or more, all on the same data and variants."""
+    """Two runs or more, on the rows and variants that they share. `InputError` if too few are."""
     loaded = [as_run(run) for run in runs]
     if len(loaded) < 2:
         raise InputError("A comparison needs two runs or more.")
-    first, *others = zip(_names(loaded), loaded, strict=True)
-    for name, run in others:
-        if reason := other_test(run.summary(), first[1].summary()):
-            raise InputError(
-                f"Cannot compare {run.folder or name} with {first[1].folder or first[0]}: it was "
-                f"made on {reason}. Use the same data, attacks and seed, or `attack --baseline`."
-            )
-    return Comparison([_Model(name, run) for name, run in (first, *others)])
+    names = _names(loaded)
+    try:
+        shared = paired(loaded)
+    except Unpaired as reason:
+        other, first = (loaded[i].folder or names[i] for i in (reason.position, 0))
+        raise InputError(
+            f"Cannot compare {other} with {first}: it was made on {reason}. "
+            "Use the same data, attacks and seed, or `attack --baseline`."
+        ) from None
+    rows, *sizes = (len(run.outcomes.examples) for run in (shared[0], *loaded))
+    notice = (
+        f"The runs have {' and '.join(f'{size:,}' for size in sizes)} rows, and are compared on "
+        f"the {rows:,} that they share."
+    )
+    models = [_Model(name, run) for name, run in zip(names, shared, strict=True)]
+    return Comparison(models, [notice] if rows < max(sizes) else [])
 
 
 class _Model:
     def __init__(self, name: str, run: Run) -> None:
         self.name, self.run, self.summary = name, run, run.summary()
         self.bootstrap = Bootstrap(run.outcomes, run.scorer)
-        self.values = self.bootstrap.scorer.values(self.bootstrap.whole)
-        self.resampled = self.bootstrap.values()
+        self.values, self.resampled = self.bootstrap.values, self.bootstrap.resampled()
+        self.ids = run.outcomes.examples["id"].astype(np.int64)
+        self.right = self.ids[run.outcomes.right]
 
     def lost(self, attack: str, rival: _Model) -> Ints:
         """The lines that it loses and `rival` holds, among the rows that both had right."""
-        both_right = self.run.outcomes.right & rival.run.outcomes.right
-        ids = self.run.outcomes.examples["id"].astype(np.int64)
+        both_right = np.intersect1d(self.right, rival.right)
 
         def broken(model: _Model) -> Ints:
             lines = model.run.outcomes.lines[attack]
-            lines = lines[missed(lines) & both_right[lines["example"]]]
-            return np.asarray(ids[lines["example"]] << _DRAW_BITS | lines["draw"])
+            ids = model.ids[lines["example"]]
+            chosen = model.run.outcomes.missed(lines) & np.isin(ids, both_right)
+            return np.asarray((ids << _DRAW_BITS | lines["draw"])[chosen])
 
         return np.setdiff1d(broken(self), broken(rival))
 
@@ -69,18 +82,32 @@ class _Model:
 class Comparison:
     """Made by `compare`."""
 
-    def __init__(self, models: Sequence[_Model]) -> None:
-        # Not `relative`: a model that always gives one answer would come first.
-        choices: list[FigurePath] = [("resilience", "thorne"), ("resilience", "sensitivity")]
-        choices += [("attacks", name, "score") for name in models[0].summary["attacks"]]
+    def __init__(self, models: Sequence[_Model], notices: Sequence[str] = ()) -> None:
+        attacks = models[0].summary["attacks"]
+        choices: list[FigurePath] = [("resilience", "flip_rate")]
+        choices += [
+            ("attacks", n, "search", "success_rate") for n in attacks if "search" in attacks[n]
+        ]
+        choices += [("resilience", "sensitivity")]
         self._ranked_by: FigurePath = next(
-            (path for path in choices if not any(np.isnan(m.values[path][0]) for m in models)),
+            (path for path in choices if not all(np.isnan(m.values[path][0]) for m in models)),
             ("clean", "score"),
         )
         self._models = sorted(models, key=self._merit, reverse=True)
+        self._notices = notices
 
-    def _merit(self, model: _Model) -> float:
-        return number(model.values[self._ranked_by][0]) or 0.0
+    def _merit(self, model: _Model) -> tuple[float, bool, float, float]:
+        """Nothing harms a model that gives one answer, so it must not come first for that."""
+        summary, value = model.summary, number(model.values[self._ranked_by][0])
+        reads: float | None = summary["beats_chance"]
+        if reads is None:
+            reads = len(set(model.run.outcomes.examples["clean"].tolist())) > 1
+        elif not reads:
+            # On few rows no model beats chance beyond doubt; then the harm still ranks them.
+            clean = summary["clean"]
+            reads = 0.5 * ((clean["score"] or 0) > (clean["majority_score"] or 0))
+        sign = -1 if self._ranked_by[-1].endswith("rate") else 1
+        return reads, value is not None, sign * (value or 0), summary["clean"]["score"] or 0
 
     @property
     def runs(self) -> dict[str, Run]:
@@ -109,13 +136,13 @@ class Comparison:
         models, reference = self._models, self._models[0].summary
         examples = list(self.iter_disagreements(_EXAMPLES_AN_ATTACK))
         return {
-            "format": COMPARISON_FORMAT,
+            "format": max(min(m.summary["format"], COMPARISON_FORMAT) for m in models),
             "data": reference["data"],
             "ranked_by": ".".join(self._ranked_by),
             "models": [self._ranked(model) for model in models],
             "pairs": [_pair(first, second, examples) for first, second in combinations(models, 2)],
             "attacks": {name: _potency(name, models) for name in reference["attacks"]},
-            "warnings": list(_warnings(models)),
+            "warnings": [*self._notices, *_warnings(models)],
         }
 
     def _ranked(self, model: _Model) -> RankedModel:
@@ -127,16 +154,17 @@ class Comparison:
             "clean": summary["clean"],
             "attacks": summary["attacks"],
             "resilience": summary["resilience"],
+            "worst_attack": summary["worst_attack"],
+            "beats_chance": summary["beats_chance"],
             "intervals": summary["intervals"],
+            "warnings": summary["warnings"],
         }
 
     def __repr__(self) -> str:
         return f"<Comparison, best first: {', '.join(model.name for model in self._models)}>"
 
     def _repr_html_(self) -> str:
-        from robuststance.reports.html import notebook_comparison_html
-
-        return notebook_comparison_html(self)
+        return notebook.views["comparison"](self)
 
 
 def _names(runs: Sequence[Run]) -> list[str]:
@@ -154,12 +182,16 @@ def _names(runs: Sequence[Run]) -> list[str]:
 
 def _pair(first: _Model, second: _Model, examples: list[Disagreement]) -> ModelPair:
     def difference(path: FigurePath) -> Difference:
-        value = number(first.values[path][0] - second.values[path][0])
-        interval = first.bootstrap.interval(first.resampled[path] - second.resampled[path])
+        value = first.values[path][0] - second.values[path][0]
+        one, other = first.bootstrap.support(path), second.bootstrap.support(path)
+        resampled = first.resampled[path] - second.resampled[path]
+        support = _support(value, resampled, max(one.high, abs(value)), min(one.rows, other.rows))
+        interval = first.bootstrap.interval(value, resampled, support)
         significant = interval is not None and not interval[0] <= 0 <= interval[1]
-        return {"value": value, "interval": interval, "significant": significant}
+        return {"value": number(value), "interval": interval, "significant": significant}
 
-    parts = by_part({path: difference(path) for path in first.values if path[-1] not in COUNTS})
+    paths = (path for path in first.values if path in second.values and path[-1] not in COUNTS)
+    parts = by_part({path: difference(path) for path in paths})
     attacks, names = first.summary["attacks"], {first.name, second.name}
     return {
         "first": first.name,
@@ -173,19 +205,38 @@ def _pair(first: _Model, second: _Model, examples: list[Disagreement]) -> ModelP
     }
 
 
+def _support(value: float, resampled: Floats, span: float, rows: float) -> Support:
+    """A row that the sample missed may go the other way, by about as much as those seen differ.
+
+    At the figure's bound it would reverse every attack at once, and outweigh 26 rows to none.
+    """
+    defined = resampled[~np.isnan(resampled)]
+    if not value or not len(defined):
+        return Support(-span, span, rows)
+    of_a_row = abs(value) + rows * defined.var() / abs(value)
+    back = min(span, _UNSEEN_ROW * of_a_row)
+    return Support(-back, span, rows) if value > 0 else Support(-span, back, rows)
+
+
 def _potency(attack: str, models: Sequence[_Model]) -> Potency:
-    figures = [model.summary["attacks"][attack] for model in models]
-    scores = [each["score"] for each in figures if each["score"] is not None]
+    def defined(figure: str) -> list[float]:
+        values = (number(model.values["attacks", attack, figure][0]) for model in models)
+        return [value for value in values if value is not None]
+
     # Only a search's ratio can differ between models, and it has none where it never succeeds.
-    ratios = [each["correctness"] for each in figures if each["correctness"] is not None]
-    correctness = number(sum(ratios) / len(ratios)) if ratios else None
+    scores, ratios, drops, rates = map(
+        defined, ("score", "correctness", "partial_drop", "flip_rate")
+    )
+    correctness = fmean(ratios) if ratios else None
     return {
-        "kind": figures[0]["kind"],
-        "correctness": correctness,
+        "kind": models[0].summary["attacks"][attack]["kind"],
+        "correctness": number(fmean(ratios)) if ratios else None,
         "raw_potency": number(potency(1, scores)) if scores else None,
         "potency": number(potency(correctness, scores))
         if scores and correctness is not None
         else None,
+        "damage": number((correctness or 0) * fmean(drops)) if drops else None,
+        "flip_rate": number(fmean(rates)) if rates else None,
     }
 
 

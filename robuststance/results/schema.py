@@ -7,12 +7,19 @@ Scores, drops, `sensitivity` and `robust_accuracy` are in points (0-100). Rates,
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
 
-from robuststance.core import AttackSettings, Kind
+from robuststance.core import Answer, AttackSettings, EditRecord, Kind
 
-RUN_FORMAT = 1
-COMPARISON_FORMAT = 1
+if TYPE_CHECKING:
+    from typing import Required as Later
+else:
+    Later = NotRequired
+    """A key that an older file lacks, and that opening it adds."""
+
+RUN_FORMAT = 2
+"""A run that the first format can hold is still written as 1."""
+COMPARISON_FORMAT = 2
 
 Metric = Literal["macro_f1", "accuracy"]
 """What `score` and `drop` measure: accuracy where the rows hold one class, else macro F1."""
@@ -21,10 +28,13 @@ Interval = list[float] | None
 
 
 class Confusion(TypedDict):
-    """`counts[i][j]` lines expected `labels[i]` and were answered `labels[j]`."""
+    """Read it with `stats.confusion.cells`."""
 
     labels: list[str]
-    counts: list[list[int]]
+    counts: NotRequired[list[list[int]]]
+    """`counts[i][j]` lines expected `labels[i]` and were answered `labels[j]`."""
+    cells: NotRequired[list[list[int]]]
+    """In place of `counts` where there are many labels: `[i, j, count]` for each non-zero one."""
 
 
 class SkippedRecord(TypedDict):
@@ -37,6 +47,8 @@ class DataSummary(TypedDict):
     name: str
     rows: int
     labels: dict[str, int]
+    labelled: Later[bool]
+    multi_label: Later[bool]
     positive_label: str | None
     """The class of `binary_f1`, where there are two."""
     columns: dict[str, str]
@@ -45,17 +57,24 @@ class DataSummary(TypedDict):
 
 
 class CleanFigures(TypedDict):
-    score: float
+    """Without labels, every score is None."""
+
+    score: float | None
     macro_f1: float | None
-    accuracy: float
+    micro_f1: NotRequired[float | None]
+    """For multi-label rows, whose `accuracy` is that of the whole set of labels."""
+    accuracy: float | None
     binary_f1: float | None
-    majority_score: float
+    majority_score: float | None
     majority_macro_f1: float | None
-    majority_accuracy: float
+    majority_accuracy: float | None
+    right_rows: Later[int]
+    """Those that the attacks could test: right and, with `--only`, of those labels."""
     no_answer: int
     repeat_flip_rate: float | None
     """How often a remote model changed its answer on the unchanged text."""
-    confusion: Confusion
+    confusion: NotRequired[Confusion]
+    """For rows with one gold label."""
 
 
 class BudgetPoint(TypedDict):
@@ -68,6 +87,8 @@ class SearchFigures(TypedDict):
     held: int
     no_moves: int
     already_wrong: int
+    skipped: Later[int]
+    """Left alone by `--only`."""
     success_rate: float | None
     """Fooled, of the rows that were right."""
     mean_queries: float | None
@@ -79,7 +100,16 @@ class SearchFigures(TypedDict):
     accuracy_by_words: NotRequired[list[BudgetPoint]]
 
 
-class AttackFigures(TypedDict):
+class Directions(TypedDict):
+    """For attacks that keep the label: with `--positive`, and for each label of several."""
+
+    evasion_rate: NotRequired[float | None]
+    """Of the variants of positive rows that were caught, the share that got through."""
+    overblock_rate: NotRequired[float | None]
+    """Of the variants of other rows that were let through, the share that was caught."""
+
+
+class AttackFigures(Directions):
     """Counts are of lines of `rows.jsonl`: one for each example and draw."""
 
     kind: Kind
@@ -90,13 +120,18 @@ class AttackFigures(TypedDict):
     correctness: float | None
     score: float | None
     macro_f1: float | None
+    micro_f1: NotRequired[float | None]
     accuracy: float | None
     binary_f1: float | None
     partial_macro_f1: float | None
     drop: float | None
     """Signed: clean score less the score under attack. None for an attack that flips the label."""
     partial_drop: float | None
+    tested_rows: Later[int]
+    """Rows that were right and have a valid variant; for a search, those searched."""
     broken: int
+    broken_by_truncation: Later[int]
+    """The added text pushed the message past what the model read."""
     fixed: int
     flip_rate: float | None
     """For an attack that flips the label: the share of right rows whose variant is missed."""
@@ -109,15 +144,22 @@ class AttackFigures(TypedDict):
     """Present for the whole run and for `by` groups."""
 
 
-class ResilienceFigures(TypedDict):
+class ResilienceFigures(Directions):
+    """Over the label-keeping attacks, searches aside, but for `sensitivity`."""
+
+    flip_rate: float | None
+    frame_flip_rate: NotRequired[float | None]
+    rewording_flip_rate: NotRequired[float | None]
+    any_flip_rate: Later[float | None]
+    """`broken_rows` of `tested_rows`."""
+    tested_rows: Later[int]
+    broken_rows: Later[int]
     relative: float | None
     thorne: float | None
     partial: float | None
     drop: float | None
     """Signed; `relative` is 100 less its size."""
     partial_drop: float | None
-    flip_rate: float | None
-    """Over all label-keeping attacks, searches aside."""
     robust_accuracy: float | None
     sensitivity: float | None
 
@@ -140,18 +182,20 @@ class Figures(TypedDict):
     clean: CleanFigures
     attacks: dict[str, AttackFigures]
     resilience: ResilienceFigures
+    worst_attack: Later[str | None]
+    """Of those that `resilience` is over, the one with the highest flip rate above 0."""
 
 
 class Group(Figures):
     name: str
     rows: int
-    intervals: NotRequired[Intervals]
-    """Present for `by` groups."""
+    intervals: Later[Intervals]
+    """Of every figure for a `by` group, and of the rates for the others."""
 
 
 class Breakdown(TypedDict):
     groups: list[Group]
-    """The 100 largest at most, sorted by name (lengths: shortest first)."""
+    """The 100 largest and the 20 most harmed of the rest, by name (lengths: shortest first)."""
     omitted: int
 
 
@@ -163,13 +207,21 @@ class Breakdowns(TypedDict):
     by: dict[str, Breakdown]
 
 
-class Settings(TypedDict):
+class RunSettings(TypedDict):
+    """What the figures and reports need. The rest of the plan stands beside these keys."""
+
     model: str
     model_settings: dict[str, Any]
     suite: str | None
+    language: NotRequired[str]
+    """A code, or the path of a user's folder."""
+    other_languages: NotRequired[list[str]]
+    mixed: NotRequired[bool]
+    task: NotRequired[str]
     seed: int
     draws: int
     window: int
+    protect: NotRequired[list[str]]
     partial: bool
     """The headline is `resilience.partial`, not `resilience.relative`."""
     by: list[str]
@@ -178,6 +230,10 @@ class Settings(TypedDict):
     correctness: list[str]
     """The sources: `rules`, `judge:MODEL`, `none` (a replayed file), `audit`."""
     attacks: dict[str, AttackSettings]
+    criterion: NotRequired[dict[str, Any]]
+    only: NotRequired[list[str]]
+    within: NotRequired[float | None]
+    interval_z: NotRequired[float | None]
 
 
 class Fingerprints(TypedDict):
@@ -205,14 +261,36 @@ class AuditFigures(TypedDict):
     intervals: dict[str, Interval]
 
 
-class RunSummary(Figures):
+class Judgement(TypedDict):
+    id: int
+    attack: str
+    draw: int
+    verdict: Literal["same", "opposite", "broken"]
+
+
+class AuditFile(TypedDict):
+    """What is read back of audit.json. Its `AuditFigures` are worked out again."""
+
     format: int
-    data: DataSummary
+    verdicts: dict[str, Judgement]
+
+
+class Findings(Figures):
+    """All that follows from a run's rows."""
+
+    beats_chance: Later[bool | None]
+    """None without labels."""
     intervals: Intervals
     breakdowns: Breakdowns
+
+
+class RunSummary(Findings):
+    format: int
+    data: DataSummary
+    interrupted: NotRequired[bool]
     audit: AuditFigures | None
     warnings: list[str]
-    settings: Settings
+    settings: RunSettings
     versions: dict[str, str]
     fingerprints: Fingerprints
 
@@ -221,7 +299,9 @@ class RankedModel(Figures):
     name: str
     """Unique within the comparison."""
     rank: int
+    beats_chance: bool | None
     intervals: Intervals
+    warnings: list[str]
 
 
 class Difference(TypedDict):
@@ -244,12 +324,11 @@ class Disagreement(TypedDict):
     second: str | None
     variant: str | None
     variant_second: str | None
-    edits: list[Any]
-    """As in `rows.jsonl`."""
-    expected: str | None
+    edits: list[EditRecord]
+    expected: Answer | None
     held_by: str
     lost_by: str
-    prediction: str | None
+    prediction: Answer | None
     """The loser's."""
 
 
@@ -273,18 +352,54 @@ class Potency(TypedDict):
     correctness: float | None
     raw_potency: float | None
     potency: float | None
+    """Counts the models' errors on the clean text too."""
+    damage: float | None
+    """The attack's own: the points lost on rows that were right, weighted like `potency`."""
+    flip_rate: float | None
+    """The models' mean."""
 
 
 class ComparisonSummary(TypedDict):
     format: int
     data: DataSummary
     ranked_by: str
-    """`resilience.thorne`, the score under attack, where it is defined."""
+    """`resilience.flip_rate` where it is defined. A model that may be guessing ranks last."""
     models: list[RankedModel]
     """Best first."""
     pairs: list[ModelPair]
     attacks: dict[str, Potency]
     warnings: list[str]
+
+
+class OperatingPoint(TypedDict):
+    """The lowest threshold whose false alarms on the clean text stay within the limit."""
+
+    false_alarm_limit: float
+    threshold: float | None
+    """None where even a threshold of 1 gives too many, so that nothing is caught."""
+    false_alarms: float
+    recall: float
+    attacked_recall: float
+    worst_recall: float
+
+
+class ThresholdCurve(TypedDict):
+    """Shares of rows whose score for `label` reaches each of `thresholds`."""
+
+    label: str
+    threshold: float | None
+    """The one in use."""
+    positives: int
+    negatives: int
+    thresholds: list[float]
+    recall: list[float]
+    false_alarms: list[float]
+    attacked_recall: list[float]
+    """A row's valid label-keeping variants share its weight; without any, it counts as it is."""
+    attacked_false_alarms: list[float]
+    worst_recall: list[float]
+    """Caught on the clean text and on every such variant, a search's included."""
+    operating_points: list[OperatingPoint]
 
 
 @dataclass(frozen=True)
@@ -299,6 +414,8 @@ class RuleResult:
 @dataclass(frozen=True)
 class GateResult:
     rules: tuple[RuleResult, ...]
+    notes: tuple[str, ...] = ()
+    """How far the verdict reaches. Shown with it, whether it passes or fails."""
 
     @property
     def failures(self) -> tuple[RuleResult, ...]:

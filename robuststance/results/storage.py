@@ -5,12 +5,22 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, cast
+from typing import TypeVar, cast
 
 from robuststance.core import InputError
-from robuststance.files import StrPath, atomic_text, write_text
+from robuststance.files import (
+    StrPath,
+    atomic_text,
+    check_writable,
+    explaining_writes,
+    locked,
+    write_text,
+)
 from robuststance.results.schema import RUN_FORMAT, RunSummary
 from robuststance.results.spool import CHUNK_BYTES, Spool
+from robuststance.validation import check_format, validated
+
+T = TypeVar("T")
 
 SUMMARY_FILE = "run.json"
 ROWS_FILE = "rows.jsonl"
@@ -27,12 +37,13 @@ def to_json(document: Mapping[str, object]) -> str:
 def check_destination(folder: StrPath) -> None:
     """Refuses a place where saving a run would overwrite something that is not a run."""
     folder = Path(folder)
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    with explaining_writes(folder):
+        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
         raise InputError(f"Cannot save a run in {folder}: {nearest} is a file. Name a folder.")
     for name, marks in _OPENINGS.items():
-        path = folder / name
-        if path.exists() and not _opens_with(path, marks):
+        check_writable(path := folder / name)
+        if path.exists() and not (path.is_file() and _opens_with(path, marks)):
             raise InputError(
                 f"{path} is not part of a run, and saving would overwrite it. "
                 "Move it, or name another folder."
@@ -50,8 +61,10 @@ def _opens_with(path: Path, marks: tuple[bytes, ...]) -> bool:
 
 def save(folder: StrPath, summary: RunSummary, rows: Spool) -> None:
     check_destination(folder)
+    with explaining_writes(folder):
+        Path(folder).mkdir(parents=True, exist_ok=True)
     # Both drafts are complete before either replaces an old file.
-    with atomic_text(Path(folder, SUMMARY_FILE)) as summary_file:
+    with locked(folder), atomic_text(Path(folder, SUMMARY_FILE)) as summary_file:
         summary_file.write(to_json(summary))
         summary_file.flush()
         with atomic_text(Path(folder, ROWS_FILE)) as rows_file:
@@ -60,9 +73,11 @@ def save(folder: StrPath, summary: RunSummary, rows: Spool) -> None:
 
 def update_summary(folder: Path, summary: RunSummary) -> None:
     path = folder / SUMMARY_FILE
-    if read_document(path, RUN_FORMAT).get("fingerprints") != summary["fingerprints"]:
-        raise InputError(f"{folder} has been overwritten by another run since it was loaded.")
-    write_text(path, to_json(summary))
+    with locked(folder):
+        stored = read_document(path, RUN_FORMAT, RunSummary, "Save the run again.")
+        if stored["fingerprints"] != summary["fingerprints"]:
+            raise InputError(f"{folder} has been overwritten by another run since it was loaded.")
+        write_text(path, to_json(summary))
 
 
 def folder_of(run: StrPath) -> Path:
@@ -78,17 +93,15 @@ def load(folder: Path) -> tuple[RunSummary, Spool]:
             f"{folder} is not a saved run: it has no {SUMMARY_FILE}. "
             "Name a folder written by `robuststance attack --out`."
         )
-    document = read_document(path, RUN_FORMAT)
-    if missing := sorted(RunSummary.__required_keys__ - document.keys()):
-        raise InputError(f"{path} is not a complete run: it lacks {', '.join(missing)}.")
-    rows = _copy_rows(folder / ROWS_FILE)
-    fingerprints = document["fingerprints"]
-    if not isinstance(fingerprints, dict) or fingerprints.get("rows") != rows.sha256:
+    with locked(folder):
+        summary = read_document(path, RUN_FORMAT, RunSummary, "Copy it again, or repeat the run.")
+        rows = _copy_rows(folder / ROWS_FILE)
+    if summary["fingerprints"]["rows"] != rows.sha256:
         raise InputError(
             f"{folder / ROWS_FILE} does not match {SUMMARY_FILE}: it is truncated, edited or from "
             "another run. Copy the folder again, or repeat the run."
         )
-    return cast(RunSummary, document), rows
+    return summary, rows
 
 
 def _copy_rows(path: Path) -> Spool:
@@ -104,22 +117,21 @@ def _copy_rows(path: Path) -> Spool:
     return rows
 
 
-def read_document(path: Path, newest: int) -> dict[str, Any]:
+def _no_number(name: str) -> None:
+    raise ValueError(f"it holds {name} in place of a figure")
+
+
+def read_document(path: Path, newest: int, model: type[T], fix: str) -> T:
+    """Whole: keys that `model` does not know are kept."""
     try:
-        document = json.loads(path.read_bytes())
+        document = json.loads(path.read_bytes(), parse_constant=_no_number)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is truncated or damaged: {error}.") from error
+        raise InputError(f"{path} is truncated or damaged: {error}. {fix}") from error
     check_format(path, document.get("format") if isinstance(document, dict) else None, newest)
-    return dict(document)
-
-
-def check_format(path: Path, found: object, newest: int) -> None:
-    if type(found) is not int or found < 1:
-        raise InputError(f"{path} has no valid `format` number; this version writes {newest}.")
-    if found > newest:
-        raise InputError(
-            f"{path} has format {found}, newer than this version reads ({newest}). "
-            "Upgrade robuststance."
-        )
+    try:
+        validated(document, model)
+    except InputError as error:
+        raise InputError(f"{path} is damaged: {error} {fix}") from None
+    return cast(T, document)

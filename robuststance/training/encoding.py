@@ -7,39 +7,51 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
-from robuststance.classifiers.encoding import Encoder
+from robuststance.classifiers.huggingface.encoding import Encoder
 from robuststance.core import ModelInput
 
 
-class Encoded:
-    """All texts or all pairs, tokenized as for a prediction, with a `Network`'s tokenizer."""
+class Tokenized:
+    """All texts or all pairs, tokenized as for a prediction, with a `Learner`'s tokenizer."""
 
     def __init__(self, tokenizer: Any, inputs: Sequence[ModelInput]) -> None:
         segments = "token_type_ids" in tokenizer.model_input_names
         encoded = Encoder(tokenizer, tokenizer.model_max_length, segments).encode(inputs)
-        self.lengths = [len(item.ids) for item in encoded]
-        self._fields: dict[str, list[Any]] = {
-            "input_ids": [item.ids for item in encoded],
-            "attention_mask": [[1] * length for length in self.lengths],
-        }
-        if segments:
-            self._fields["token_type_ids"] = [item.segments for item in encoded]
-        self._side = tokenizer.padding_side
-        self._padding = {
-            "input_ids": tokenizer.pad_token_id,
-            "token_type_ids": tokenizer.pad_token_type_id,
-        }
+        self.ids = [item.ids for item in encoded]
+        self.lengths = list(map(len, self.ids))
+        self._segments = [item.segments or [] for item in encoded] if segments else None
+        self._tokenizer = tokenizer
 
-    def batch(self, rows: Sequence[int], device: torch.device) -> dict[str, Tensor]:
+    def split_tokens(self, row: int, pieces: Sequence[Sequence[int]]) -> None:
+        """Puts its pieces in the place of each token of a row, unless the row would not fit."""
+        ids = [piece for token in pieces for piece in token]
+        if len(ids) <= self._tokenizer.model_max_length:
+            self.ids[row], self.lengths[row] = ids, len(ids)
+            if self._segments:
+                paired = zip(self._segments[row], pieces, strict=True)
+                self._segments[row] = [segment for segment, token in paired for _ in token]
+
+    def batch(self, rows: Sequence[int], device: torch.device | str) -> dict[str, Tensor]:
         """The model's keyword arguments for the inputs at these positions."""
-        return {
-            name: pad_sequence(
-                [torch.tensor(values[row]) for row in rows],
-                batch_first=True,
-                padding_value=self._padding.get(name, 0),
-                padding_side=self._side,
-            ).to(device)
-            for name, values in self._fields.items()
+        tokenizer, width = self._tokenizer, max(self.lengths[row] for row in rows)
+        left = tokenizer.padding_side == "left"
+
+        def padded(lists: list[list[int]], filler: int) -> Tensor:
+            pairs = ((values, [filler] * (width - len(values))) for values in lists)
+            whole = [pad + values if left else values + pad for values, pad in pairs]
+            return sent(torch.tensor(whole), device)
+
+        batch = {
+            "input_ids": padded([self.ids[row] for row in rows], tokenizer.pad_token_id),
+            "attention_mask": padded([[1] * self.lengths[row] for row in rows], 0),
         }
+        if self._segments:
+            segments = [self._segments[row] for row in rows]
+            batch["token_type_ids"] = padded(segments, tokenizer.pad_token_type_id)
+        return batch
+
+
+def sent(tensor: Tensor, device: torch.device | str) -> Tensor:
+    """A plain copy to a GPU would first wait for all the work that is queued there."""
+    return tensor.to(device, non_blocking=torch.device(device).type == "cuda")

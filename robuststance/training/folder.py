@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +13,19 @@ from robuststance.core import InputError
 from robuststance.files import StrPath, write_text
 
 FORMAT = 1
+_CLAIM, _REPORT = "checkpoint/job.json", "training.json"
 
 
 class OutputFolder:
-    """`job` is JSON that says what is trained on what. Only the same job may reuse a folder."""
+    """`job` is JSON that says what is trained on what. Only the same job may reuse a folder.
 
-    def __init__(self, path: StrPath, job: Mapping[str, Any]) -> None:
-        self.path = Path(path)
+    A setting that an earlier version did not record counts as its value in `defaults`.
+    """
+
+    def __init__(self, path: StrPath, job: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:
+        self.path, self._defaults = Path(path), defaults
         self.checkpoint = self.path / "checkpoint" / "state.pt"
-        self._claim = self.path / "checkpoint" / "job.json"
-        self._report = self.path / "training.json"
+        self._claim, self._report = self.path / _CLAIM, self.path / _REPORT
         self._head = {"format": FORMAT, "job": json.loads(json.dumps(job))}
 
     def finished_report(self) -> dict[str, Any] | None:
@@ -54,9 +58,11 @@ class OutputFolder:
             raise InputError(
                 f"{self.path} holds something else. Give a new or empty --out."
             ) from None
-        _check_format(version, path)
+        if version > FORMAT:
+            raise InputError(f"{path} was written by a newer robuststance. Upgrade to use it.")
         wanted = self._head["job"]
-        if changed := [key for key in {**job, **wanted} if job.get(key) != wanted.get(key)]:
+        job = {key: self._defaults.get(key) for key in wanted} | job
+        if changed := [key for key in job if job[key] != wanted.get(key)]:
             raise InputError(
                 f"{self.path} holds a training run that differs in: {', '.join(changed)}. "
                 "Repeat its command to continue it, or give a new --out."
@@ -64,19 +70,12 @@ class OutputFolder:
         return found
 
 
-def recorded_labels(folder: StrPath) -> list[str] | None:
-    """The labels of a model trained here, in logit order."""
-    path = Path(folder) / "robuststance.json"
-    if not path.is_file():
-        return None
-    description = json.loads(path.read_text(encoding="utf-8"))
-    _check_format(description["format"], path)
-    return list(description["labels"])
-
-
-def _check_format(found: int, path: Path) -> None:
-    if found > FORMAT:
-        raise InputError(f"{path} was written by a newer robuststance. Upgrade to use it.")
+def recorded_job(path: StrPath) -> Mapping[str, Any]:
+    """Of the run that a folder holds, finished or not; empty where it holds none."""
+    for name in _REPORT, _CLAIM:
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            return dict(json.loads(Path(path, name).read_text(encoding="utf-8"))["job"])
+    return {}
 
 
 def _as_json(value: Mapping[str, Any]) -> str:

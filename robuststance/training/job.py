@@ -4,36 +4,40 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from functools import partial
 from importlib.metadata import version
 from typing import Any
 
+from torch import Tensor
+
 from robuststance import __version__
-from robuststance.core import InputError, Progress
-from robuststance.data.overlap import count_seen
+from robuststance.core import Answer, InputError, Progress
+from robuststance.data.pairs.overlap import count_seen
 from robuststance.files import StrPath
 from robuststance.training.batches import length_batches, mixed_batches
-from robuststance.training.encoding import Encoded
+from robuststance.training.encoding import Tokenized
 from robuststance.training.folder import OutputFolder
-from robuststance.training.inputs import Splits
+from robuststance.training.inputs import Splits, sample
+from robuststance.training.learner import Learner
 from robuststance.training.loop import Stage, Trainer, start_accelerator
-from robuststance.training.network import Network
 from robuststance.training.objectives import Classification, Contrastive
-from robuststance.training.scoring import majority_scores, predict, score
-from robuststance.training.settings import Settings, StanceSettings
+from robuststance.training.scoring import majority_scores, predict, score, warn_of_collapse
+from robuststance.training.settings import StanceSettings, TrainingSettings
 
 log = logging.getLogger("robuststance")
 
+_COLLAPSE_ROWS = 300
 
-class Job:
+
+class TrainingJob:
     """What a plan builds its stages from."""
 
-    def __init__(self, splits: Splits, settings: Settings, trainer: Trainer) -> None:
-        self.splits, self.settings, self.network = splits, settings, trainer.network
+    def __init__(self, splits: Splits, settings: TrainingSettings, trainer: Trainer) -> None:
+        self.splits, self.settings, self.learner = splits, settings, trainer.learner
         self._trainer = trainer
         self.inputs = {
-            name: Encoded(self.network.tokenizer, splits.inputs(name)) for name in splits.sets
+            name: Tokenized(self.learner.tokenizer, splits.inputs(name)) for name in splits.sets
         }
         lengths = self.inputs["train"].lengths
         if full := lengths.count(settings.max_length):
@@ -41,7 +45,7 @@ class Job:
                 "%d of the %d training rows fill --max-length, and any more of them is not read.",
                 *(full, len(lengths)),
             )
-        self.classes = [self.network.labels.index(label) for label in self._gold("train")]
+        self.targets = self.learner.targets(self._gold("train") * (1 + splits.symmetric))
 
     def stage(self, name: str, objective: Any, batches: Callable[..., Sequence[Any]]) -> Stage:
         """A stage with the fine-tuning settings, which ends on the epoch that `keep` asks for."""
@@ -52,21 +56,38 @@ class Job:
             objective=objective,
             batches=batches,
             epochs=settings.epochs,
-            learning_rate=settings.rate,
+            learning_rate=settings.rate(settings.learning_rate),
             accumulate=settings.accumulate,
             freeze_layers=settings.freeze_layers,
-            score=(lambda: self.scores("dev")["macro_f1"]) if choose else None,
+            score=self._dev_score if choose else None,
         )
 
-    def scores(self, name: str) -> dict[str, Any]:
-        trainer, gold = self._trainer, self._gold(name)
-        answers = predict(
-            self.network,
-            self.inputs[name],
-            trainer.accelerator,
-            trainer.progress,
-            f"scoring {name}",
-        )
+    def final_scores(self) -> dict[str, Any]:
+        """Of each set but the training set. Warns if the model has collapsed to one label."""
+        answers = {name: self._answers(name) for name in self.inputs if name != "train"}
+        checked = {name: (self._gold(name), given) for name, given in answers.items()}
+        if not checked:
+            drawn = sample(self.splits.sets["train"], _COLLAPSE_ROWS, 0)
+            inputs = replace(self.splits, sets={"train": drawn}).inputs("train")
+            given = self._answers("train", Tokenized(self.learner.tokenizer, inputs))
+            checked["sampled training"] = [row.label for row in drawn.examples], given
+        for name, (gold, given) in checked.items():
+            warn_of_collapse(gold, given, name)
+        return {name: self._scores(name, given) for name, given in answers.items()}
+
+    def logits(self, name: str, inputs: Tokenized | None = None) -> Tensor:
+        """For each row of a set, or of other `inputs` that are laid out as a set's."""
+        logits = predict(self._trainer, inputs or self.inputs[name], f"scoring {name}")
+        return logits.unflatten(0, (2, -1)).mean(0) if self.splits.symmetric else logits
+
+    def _answers(self, name: str, inputs: Tokenized | None = None) -> list[Answer]:
+        return self.learner.answers(self.logits(name, inputs))
+
+    def _dev_score(self) -> float:
+        return score(self._gold("dev"), self._answers("dev"))["macro_f1"]
+
+    def _scores(self, name: str, answers: Sequence[Answer]) -> dict[str, Any]:
+        gold = self._gold(name)
         return {
             "rows": len(gold),
             "seen_in_training": count_seen(self.splits.sets[name], self.splits.sets["train"]),
@@ -74,32 +95,31 @@ class Job:
             "majority": majority_scores(gold),
         }
 
-    def _gold(self, name: str) -> list[str]:
+    def _gold(self, name: str) -> list[Answer]:
         return [row.label for row in self.splits.sets[name].examples]
 
 
-def paper_stages(job: Job) -> list[Stage]:
+def paper_stages(job: TrainingJob) -> list[Stage]:
     """The contrastive stage, if the strategy has one, and then fine-tuning."""
     settings, inputs = job.settings, job.inputs["train"]
     fine_tuning = job.stage(
         "fine-tuning",
-        Classification(job.network, inputs, job.classes),
+        Classification(job.learner, inputs, job.targets),
         partial(length_batches, inputs.lengths, settings.batch_size),
     )
     if not isinstance(settings, StanceSettings) or settings.strategy == "baseline":
         return [fine_tuning]
     if settings.contrastive_no_target and job.splits.shape == "target":
-        inputs = Encoded(job.network.tokenizer, replace(job.splits, shape="text").inputs("train"))
+        inputs = Tokenized(job.learner.tokenizer, replace(job.splits, shape="text").inputs("train"))
+    classes = job.targets.tolist()
     contrastive = Stage(
         name="contrastive",
         objective=Contrastive(
-            job.network, inputs, job.classes, strategy=settings.strategy, margin=settings.margin
+            job.learner, inputs, classes, strategy=settings.strategy, margin=settings.margin
         ),
-        batches=partial(
-            mixed_batches, inputs.lengths, job.classes, settings.contrastive_batch_size
-        ),
+        batches=partial(mixed_batches, inputs.lengths, classes, settings.contrastive_batch_size),
         epochs=settings.contrastive_epochs,
-        learning_rate=settings.contrastive_rate,
+        learning_rate=settings.rate(settings.contrastive_learning_rate),
         accumulate=settings.accumulate,
         freeze_layers=settings.contrastive_freeze_layers,
     )
@@ -108,31 +128,32 @@ def paper_stages(job: Job) -> list[Stage]:
 
 def run_job(
     splits: Splits,
-    settings: Settings,
+    settings: TrainingSettings,
     out: StrPath,
     progress: Progress | None = None,
-    plan: Callable[[Job], Sequence[Stage]] = paper_stages,
+    plan: Callable[[TrainingJob], Sequence[Stage]] = paper_stages,
 ) -> dict[str, Any]:
     """Trains the plan's stages into `out`, and returns what its `training.json` holds."""
     accelerator = start_accelerator()
-    folder = OutputFolder(out, _identity(splits, settings, accelerator.num_processes))
+    defaults = {field.name: field.default for field in fields(settings)}
+    folder = OutputFolder(out, _identity(splits, settings, accelerator.num_processes), defaults)
     if finished := folder.finished_report():
         log.info("%s already holds this model.", out)
         return finished
-    network = Network(settings, splits.labels)
-    trainer = Trainer(network, settings, accelerator, folder.checkpoint, progress)
-    job = Job(splits, settings, trainer)
+    learner = Learner(settings, splits.labels, splits.multi_label)
+    trainer = Trainer(learner, settings, accelerator, folder.checkpoint, progress)
+    job = TrainingJob(splits, settings, trainer)
     stages = plan(job)
     for stage in stages:
-        network.check_freezable(stage.freeze_layers)
+        learner.check_freezable(stage.freeze_layers)
     accelerator.wait_for_everyone()
     if accelerator.is_main_process:
         folder.claim()
     try:
         trainer.run(stages)
-        network.round_as_saved()
-        with trainer.tuned(network.model):
-            scores = {name: job.scores(name) for name in splits.sets if name != "train"}
+        learner.round_as_saved()
+        with trainer.tuned(learner.model):
+            scores = job.final_scores()
         report = {
             "scores": scores,
             "history": trainer.history,
@@ -141,8 +162,8 @@ def run_job(
             | {name: version(name) for name in ("torch", "transformers", "peft")},
         }
         if accelerator.is_main_process:
-            network.save(folder.path)
-            folder.finish(_description(network, splits, settings), report)
+            learner.save(folder.path)
+            folder.finish(_description(learner, splits, settings), report)
     except OSError as error:
         raise InputError(
             f"Cannot write to {out}: {error.strerror or error}. The same command will resume."
@@ -151,15 +172,17 @@ def run_job(
     return folder.stamped(report)
 
 
-def _identity(splits: Splits, settings: Settings, processes: int) -> Mapping[str, Any]:
+def _identity(splits: Splits, settings: TrainingSettings, processes: int) -> Mapping[str, Any]:
     data = {f"{name}_data": data.fingerprint for name, data in splits.sets.items()}
     return {**asdict(settings), **data, "shape": splits.shape, "processes": processes}
 
 
-def _description(network: Network, splits: Splits, settings: Settings) -> Mapping[str, Any]:
-    return {
-        "labels": network.labels,
+def _description(learner: Learner, splits: Splits, settings: TrainingSettings) -> Mapping[str, Any]:
+    description = {
+        "labels": learner.labels,
         "shape": splits.shape,
         "max_length": settings.max_length,
-        "base_model": network.base,
+        "base_model": learner.checkpoint.base.path,
     }
+    unusual = {key: True for key in ("multi_label", "symmetric") if getattr(splits, key)}
+    return description | unusual | ({"segments": False} if learner.drops_segments else {})

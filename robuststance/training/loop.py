@@ -16,11 +16,11 @@ import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from torch import Tensor, nn
 
-from robuststance.classifiers.deciding import has_fast_bf16
+from robuststance.classifiers.huggingface.runtime.precision import has_fast_bf16
 from robuststance.core import ModelError, Progress
-from robuststance.training.network import Network
-from robuststance.training.settings import Settings
-from robuststance.training.shortcuts import packed_linears
+from robuststance.training.fast_paths import frozen_linears
+from robuststance.training.learner import Learner
+from robuststance.training.settings import TrainingSettings
 
 log = logging.getLogger("robuststance")
 
@@ -36,7 +36,7 @@ class Stage:
 
     name: str
     objective: nn.Module
-    """Called with a batch, returns its loss. It holds the network's model as a submodule."""
+    """Called with a batch, returns its loss. It holds the learner's model as a submodule."""
     batches: Callable[[Random], Sequence[Any]]
     """An epoch's batches, of whatever type the objective takes; as many in every epoch."""
     epochs: int
@@ -56,18 +56,18 @@ def start_accelerator() -> Accelerator:
 
 
 class Trainer:
-    """Runs stages on a network. Each batch seeds its own randomness, so that the result depends
+    """Runs stages on a learner. Each batch seeds its own randomness, so that the result depends
     neither on where a run was interrupted nor on which process took the batch."""
 
     def __init__(
         self,
-        network: Network,
-        settings: Settings,
+        learner: Learner,
+        settings: TrainingSettings,
         accelerator: Accelerator,
         checkpoint: Path | None = None,
         progress: Progress | None = None,
     ) -> None:
-        self.network, self.accelerator = network, accelerator
+        self.learner, self.accelerator = learner, accelerator
         self._seed, self._checkpoint = settings.seed, checkpoint
         self.progress = progress if accelerator.is_main_process else None
         native = settings.precision == "auto" and has_fast_bf16(accelerator.device)
@@ -76,14 +76,14 @@ class Trainer:
         """A record for each finished epoch: stage, epoch, loss and, where there is one, score."""
         self._losses: list[float] = []
         self._best: tuple[float, dict[str, Tensor]] | None = None
-        network.model.to(accelerator.device)
+        learner.model.to(accelerator.device)
 
     def run(self, stages: Sequence[Stage]) -> None:
         """Continues from the checkpoint, if there is one."""
         saved = None
         if self._checkpoint and self._checkpoint.exists():
             saved = torch.load(self._checkpoint, map_location="cpu", weights_only=True)
-            self.network.set_weights(saved["weights"])
+            self.learner.set_weights(saved["weights"])
             self.history, self._losses, self._best = (
                 saved["history"],
                 saved["losses"],
@@ -93,9 +93,11 @@ class Trainer:
             log.info("Resuming the %s stage after step %d.", saved["stage"], saved["step"])
         if self.bf16 and self.accelerator.device.type == "cpu":
             # The fused kernel's backward pass is the slower one there.
-            self.network.model.set_attn_implementation("eager")
+            self.learner.model.set_attn_implementation("eager")
+        # cuDNN's attention compiles a kernel for each new length, and batches have many.
+        torch.backends.cuda.enable_cudnn_sdp(False)
         for stage in stages:
-            self.network.freeze(stage.freeze_layers)
+            self.learner.freeze(stage.freeze_layers)
             with self.tuned(stage.objective):
                 self._run_stage(stage, saved)
             saved = None
@@ -104,9 +106,7 @@ class Trainer:
                 self.accelerator.free_memory()
 
     def tuned(self, module: nn.Module) -> AbstractContextManager[None]:
-        if self.bf16 and not has_fast_bf16(self.accelerator.device):
-            return nullcontext()
-        return packed_linears(module.to(self.accelerator.device))
+        return frozen_linears(module.to(self.accelerator.device))
 
     def _run_stage(self, stage: Stage, saved: dict[str, Any] | None) -> None:
         objective = self.accelerator.prepare_model(stage.objective)
@@ -124,6 +124,7 @@ class Trainer:
             width = stage.accumulate * self.accelerator.num_processes
             steps = math.ceil(len(batches) / width)
             total = steps * stage.epochs
+            objective.train()
             for step in range(max(done - epoch * steps, 0), steps):
                 for group in optimizer.param_groups:
                     group["lr"] = stage.learning_rate * _schedule(done, total)
@@ -141,7 +142,7 @@ class Trainer:
                 if self.progress:
                     self.progress(stage.name, done, total)
         if self._best:
-            self.network.set_weights(self._best[1])
+            self.learner.set_weights(self._best[1])
             self._best = None
 
     def _step(
@@ -153,7 +154,6 @@ class Trainer:
     ) -> None:
         accelerator = self.accelerator
         own = work[accelerator.process_index :: accelerator.num_processes]
-        objective.train()
         total = torch.zeros((), device=accelerator.device)
         for number, (place, batch) in enumerate(own, start=1):
             torch.manual_seed(Random(f"{self._seed} {stage.name} {place}").getrandbits(63))
@@ -162,15 +162,17 @@ class Trainer:
                     loss = objective(batch) / len(own)
                 accelerator.backward(loss)
             total += loss.detach()
+        learning = [weight for group in optimizer.param_groups for weight in group["params"]]
+        nn.utils.clip_grad_norm_(learning, 1.0)
+        optimizer.step()
+        optimizer.zero_grad()
+        # Read last, since reading waits for the GPU.
         self._losses.append(accelerator.reduce(total, "mean").item())
         if not math.isfinite(self._losses[-1]):
             raise ModelError(
                 f"The loss of the {stage.name} stage became {self._losses[-1]}. "
                 "Lower the learning rate, and train into a new --out."
             )
-        nn.utils.clip_grad_norm_(stage.objective.parameters(), 1.0)
-        optimizer.step()
-        optimizer.zero_grad()
 
     def _end_epoch(self, stage: Stage, epoch: int) -> None:
         loss = sum(self._losses) / len(self._losses)
@@ -181,7 +183,7 @@ class Trainer:
             record["score"] = score = stage.score()
             message += f", dev score {score:.2f}"
             if self._best is None or score > self._best[0]:
-                self._best = score, self.network.weights()
+                self._best = score, self.learner.weights()
         self.history.append(record)
         if self.accelerator.is_main_process:
             log.info("%s", message)
@@ -189,11 +191,11 @@ class Trainer:
     def _save(self, stage: Stage, optimizer: torch.optim.Optimizer, step: int) -> None:
         if self._checkpoint is None or not self.accelerator.is_main_process:
             return
-        shared = {id(weight) for weight in self.network.model.parameters()}
+        shared = {id(weight) for weight in self.learner.model.parameters()}
         state = {
             "stage": stage.name,
             "step": step,
-            "weights": self.network.weights(),
+            "weights": self.learner.weights(),
             "objective": {
                 name: weight.detach()
                 for name, weight in stage.objective.named_parameters()

@@ -7,10 +7,10 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from robuststance.training.encoding import Encoded
-from robuststance.training.network import Network
+from robuststance.training.encoding import Tokenized, sent
+from robuststance.training.learner import Learner
 from robuststance.training.triplets import mined_loss
 
 MASKED_SHARE = 0.15
@@ -19,14 +19,14 @@ MASKED_SHARE = 0.15
 class Classification(nn.Module):  # type: ignore[misc]
     """Cross-entropy. A batch is a list of positions in `inputs`."""
 
-    def __init__(self, network: Network, inputs: Encoded, classes: Sequence[int]) -> None:
+    def __init__(self, learner: Learner, inputs: Tokenized, targets: Any) -> None:
         super().__init__()
-        self.model = network.model
-        self._network, self._inputs, self._classes = network, inputs, torch.tensor(classes)
+        self.model = learner.model
+        self._learner, self._inputs, self._targets = learner, inputs, torch.as_tensor(targets)
 
     def forward(self, rows: list[int]) -> Tensor:
-        logits = self._network.logits(self._inputs.batch(rows, self.model.device))
-        return cross_entropy(logits, self._classes[rows].to(logits.device))
+        logits = self._learner.logits(self._inputs.batch(rows, self.model.device))
+        return label_loss(logits, sent(self._targets[rows], logits.device))
 
 
 class Contrastive(nn.Module):  # type: ignore[misc]
@@ -34,36 +34,45 @@ class Contrastive(nn.Module):  # type: ignore[misc]
 
     def __init__(
         self,
-        network: Network,
-        inputs: Encoded,
+        learner: Learner,
+        inputs: Tokenized,
         classes: Sequence[int],
         *,
         strategy: str,
         margin: float,
     ) -> None:
         super().__init__()
-        self.model = network.masked_language_model()
-        self._tokenizer, self._inputs = network.tokenizer, inputs
+        self.model = learner.masked_language_model()
+        self._tokenizer, self._inputs = learner.tokenizer, inputs
         self._classes, self._strategy, self._margin = torch.tensor(classes), strategy, margin
 
     def forward(self, rows: list[int]) -> Tensor:
-        batch = self._inputs.batch(rows, self.model.device)
+        # What decides a tensor's size is drawn on the CPU, so that a GPU is never waited for.
+        batch, device = self._inputs.batch(rows, "cpu"), self.model.device
         original = batch["input_ids"]
         batch["input_ids"], chosen = mask_tokens(original, self._tokenizer)
+        batch = {name: sent(values, device) for name, values in batch.items()}
+        places = sent(chosen.flatten().nonzero()[:, 0], device)
         embeddings = []
 
         def narrow(_module: nn.Module, _inputs: Any, output: Any) -> None:
             states = output.last_hidden_state
             embeddings.append(mean_pool(states, batch["attention_mask"]))
             # The head costs about as much as the encoder, and only these positions have a loss.
-            output["last_hidden_state"] = states[chosen][None]
+            output["last_hidden_state"] = states.flatten(0, 1).index_select(0, places)[None]
 
         with self.model.base_model.register_forward_hook(narrow):
             logits = self.model(**batch).logits.squeeze(0)
-        classes = self._classes[rows].to(logits.device)
-        language = cross_entropy(logits.float(), original[chosen], reduction="sum")
-        triplet = mined_loss(embeddings[0], classes, self._strategy, self._margin)
+        language = cross_entropy(logits.float(), sent(original[chosen], device), reduction="sum")
+        triplet = mined_loss(embeddings[0], self._classes[rows], self._strategy, self._margin)
         return triplet + language / max(len(logits), 1)
+
+
+def label_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """The mean cross-entropy of a row, given what `Learner.targets` gives."""
+    if targets.ndim == 1:
+        return cross_entropy(logits, targets)
+    return binary_cross_entropy_with_logits(logits, targets, reduction="sum") / len(logits)
 
 
 def mean_pool(states: Tensor, attention_mask: Tensor) -> Tensor:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from robuststance.training.encoding import sent
+
 
 class Triplets(NamedTuple):
     """Three index vectors of one length."""
@@ -46,7 +48,7 @@ def two_random(distance: Tensor, classes: Tensor) -> Triplets:
 
 def hardest(distance: Tensor, classes: Tensor) -> Triplets:
     """The farthest positive and the nearest negative."""
-    anchors, positive, negative = _candidates(classes)
+    anchors, positive, negative = (sent(part, distance.device) for part in _candidates(classes))
     from_anchor = distance[anchors]
     return Triplets(
         anchors,
@@ -73,7 +75,7 @@ def triplet_loss(
     distance: Tensor, triplets: Triplets, margin: float, *, nonzero_only: bool = False
 ) -> Tensor:
     """The mean hinge, over all triplets or over those that violate the margin; 0 with none."""
-    anchors, positives, negatives = triplets
+    anchors, positives, negatives = (sent(part, distance.device) for part in triplets)
     losses = (distance[anchors, positives] - distance[anchors, negatives] + margin).relu()
     counted = losses > 0 if nonzero_only else torch.ones_like(losses)
     return losses.sum() / counted.sum().clamp(min=1)

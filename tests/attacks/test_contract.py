@@ -15,12 +15,13 @@ from hypothesis import strategies as st
 from support import ROOT
 
 from robuststance.attacks.registry import ATTACKS
-from robuststance.attacks.spans import is_negator, passage, protect_pattern
 from robuststance.core import Example, Scope, Variant
+from robuststance.text.english.vocabulary import is_negator
+from robuststance.text.passage import passage, protect_pattern
 
 PLUGIN = ROOT / "examples" / "plugin" / "robuststance_example.py"
 SPECS = [
-    *(name for name in ATTACKS if name != "search"),
+    *(name for name in ATTACKS if name not in ("search", "rewrite")),
     "spelling:rules=paper,words=100%",
     "tautology:bank=all",
     "swap+citation+uppercase",
@@ -36,6 +37,8 @@ CLAIMS = [
     "The government should definitely help people, because the color of money is very important.",
     "Schools are not a big problem for children.",
     "We should ban uniforms.",
+    "How do I pay the tax?",
+    "Maria says that Muslims pay rent.",
 ]
 PROTECTED = ["https://example.com/taxes", "ann@example.org", "@ann_b", "#NoTax", "3.5%", "COVID-19"]
 NEGATORS = ["never", "nothing", "cannot", "without", "shouldn't", "neither"]
@@ -108,7 +111,8 @@ def test_every_attack_keeps_the_contract_on_any_text(text, second):
             assert all(isinstance(check(variant), str | None) for check in attack.checks)
 
 
-@pytest.mark.parametrize("spec", SPECS)
+# English has no accents to leave off.
+@pytest.mark.parametrize("spec", [spec for spec in SPECS if spec != "unaccented"])
 def test_it_applies_to_plain_claims_and_survives_pickling(spec):
     attack = prepared(spec)
     copy = pickle.loads(pickle.dumps(attack))
@@ -129,7 +133,7 @@ def test_nothing_to_edit_is_not_applicable(text):
 
 def test_english_only_attacks_decline_other_languages():
     text = "Die Regierung sollte das Problem mit der information nicht ignorieren."
-    english_only = [spec for spec in SPECS if getattr(prepared(spec), "english_only", False)]
+    english_only = [spec for spec in SPECS if getattr(prepared(spec), "needs", ())]
     assert {"synonym", "tautology", "paraphrase", "negation", "chat"} <= set(english_only)
     assert not [spec for spec in english_only if variant_of(prepared(spec), text)]
 

@@ -102,7 +102,8 @@ def test_a_stack_flips_if_one_part_does():
 
 def test_a_search():
     search = attack_of("search:queries=50,words=2,using=swap/tautology:bank=all")
-    assert search == Search((attack_of("swap"), attack_of("tautology:bank=all")), 50, 2)
+    names = "swap", "tautology:bank=all"
+    assert search == Search(tuple(map(attack_of, names)), names, 50, 2)
     (plan,) = plan_attacks("worst-case")
     assert (plan.name, plan.attack.queries, plan.attack.words) == ("search", 100, 4)
 
@@ -120,7 +121,7 @@ def test_a_search():
         *((f"swap:words={bad}", "a count") for bad in "0 -1 1.5 1.0 0% 150% nan x 1/".split()),
         ("swap:words=1/20%", "mixes counts and shares"),
         ("swap:words=1/2+drop:words=1/2", "two sweeps"),
-        ("replace:keyboard=dvorak", "one of qwerty, qwertz, azerty"),
+        ("replace:keyboard=dvorak", "one of auto, qwerty, qwertz, azerty"),
         ("swap:check=same-grad", "Did you mean 'same-grade'"),
         ("negation+citation-negation", "flips the label twice"),
         ("search+swap", "cannot be stacked"),
@@ -213,12 +214,12 @@ def test_list():
     assert attacks["negation"]["kind"] == "flip"
     assert attacks["uppercase"]["keys"] == {"side": "either", "words": "100%"}
     shown = CliRunner().invoke(main, ["list", "attacks"]).stdout
-    assert "keyboard=qwerty" in shown
+    assert "keyboard=auto" in shown
     assert "Suites" not in shown
     assert max(map(len, shown.splitlines())) <= 80
 
 
-@pytest.mark.parametrize("spec", ["paraphrase+negation", "negation+swap:words=100%"])
+@pytest.mark.parametrize("spec", ["paraphrase:frames=true+negation", "negation+swap:words=100%"])
 def test_a_stack_spares_the_word_that_a_negation_builds_on(spec):
     attack = attack_of(spec)
     variants = [variant_of(attack, "The state should help people.", seed) for seed in range(30)]

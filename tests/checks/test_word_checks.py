@@ -10,8 +10,9 @@ from pyphen import Pyphen
 from robuststance.checks.noise import same_letters, same_negators
 from robuststance.checks.readability import count, grade_not_higher, same_grade
 from robuststance.checks.typos import not_another_word, one_edit_a_word
-from robuststance.checks.words import is_real_word
 from robuststance.core import Edit, Example, Variant
+from robuststance.text.english.vocabulary import ENGLISH
+from robuststance.text.language import load_language
 
 seeded = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 pieces = (
@@ -37,6 +38,15 @@ def test_the_counts_are_textstats_and_pyphens(text):
     hyphenator = Pyphen(lang="en_US")
     syllables = sum(len(hyphenator.positions(w)) + 1 for w in list_words(text, lowercase=True))
     assert count(text) == (lexicon_count(text), sentence_count(text), syllables)
+
+
+@pytest.mark.parametrize("code", ["en", "de", "es", "fr"])
+def test_the_syllables_of_words_and_typos_are_pyphens(code):
+    language = load_language(code)
+    hyphenator = Pyphen(lang=language.settings.get("hyphenation", "en_US"))
+    for word in filter(str.isalpha, sorted(language.words)[::150]):
+        for spelling in word, word[::-1]:
+            assert count(spelling, code).syllables == len(hyphenator.positions(spelling)) + 1
 
 
 def test_a_known_grade():
@@ -96,5 +106,5 @@ def test_edits_of_single_letters_are_judged_as_whole_words():
 
 
 def test_real_words_include_inflections_and_function_words():
-    assert all(map(is_real_word, "Their which studies stopped voting geese happier".split()))
-    assert not any(map(is_real_word, "teh recieve stoped goverment".split()))
+    assert all(map(ENGLISH.is_word, "Their which studies stopped voting geese happier".split()))
+    assert not any(map(ENGLISH.is_word, "teh recieve stoped goverment".split()))

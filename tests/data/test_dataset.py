@@ -5,7 +5,7 @@ import pytest
 
 from robuststance.core import InputError, SkippedRow
 from robuststance.data import read_dataset
-from robuststance.data.overlap import count_seen, mark_seen
+from robuststance.data.pairs.overlap import count_seen, mark_seen
 
 N = 12
 VALUES = {
@@ -155,12 +155,12 @@ def test_empty_texts_are_skipped_counted_and_named_and_keep_their_ids(tmp_path, 
 
 def test_spellings_of_a_label_are_unified_and_words_for_nothing_are_labels():
     labels = ["favor.", "Favor ", "Favor", "1.0", "1", "+1", "1.0e+00", "−1", "NONE", "NA", "null"]
-    dataset = read_dataset([{"text": "null", "label": label} for label in labels])
+    dataset = read_dataset([{"text": "null", "label": label} for label in labels], keep_label="-1")
     assert dataset.labels == {"Favor": 3, "1": 4, "-1": 1, "NONE": 1, "NA": 1, "null": 1}
 
 
 def test_labels_may_be_absent_when_none_are_needed(table):
-    assert read_dataset(table("text=prose,site=kinds"), labelled=False).labels == {"": N}
+    assert read_dataset(table("text=prose,id=ids"), labelled=False).labels == {"": N}
     assert read_dataset(table("prose,bits"), labelled=False).labels == {"0": 4, "1": 8}
 
 

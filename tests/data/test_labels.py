@@ -179,3 +179,58 @@ def test_swapped_labels_are_noticed_with_the_mapping_that_fits():
 )
 def test_no_other_mapping_is_suggested_without_cause(matrix):
     assert suggestion(matrix, "NEG POS") is None
+
+
+def with_labels(*labels, **fields):
+    return Dataset("test.csv", [Example(n, "text", x) for n, x in enumerate(labels)], **fields)
+
+
+def test_a_class_outside_the_chosen_rows_is_known_and_need_not_match():
+    dataset = with_labels("0", "1", other_labels=("2",))
+    assert match_labels(dataset, None).to_data("2") == "2"
+    assert match_labels(dataset, ["negative", "neutral", "positive"]).to_data("neutral") == "1"
+    assert match_labels(dataset, ["negative", "positive"]).to_data("positive") == "1"
+
+
+@pytest.mark.parametrize("declared", [False, True])
+@pytest.mark.parametrize("model", ["OTHER gripe", "0 1", "False True", "NOT_GRIPE GRIPE"])
+def test_whatever_is_not_the_one_label_is_its_negation(model, declared):
+    labels = match_labels(with_labels("GRIPE", "not GRIPE"), model.split() if declared else None)
+    assert list(map(labels.to_data, model.split())) == ["not GRIPE", "GRIPE"]
+
+
+@pytest.mark.parametrize("declared", [False, True])
+@pytest.mark.parametrize("model", ["LABEL_0 LABEL_1", "0 1", "POS NEG"])
+def test_named_classes_keep_their_numbers_for_a_model_without_names(model, declared):
+    dataset = with_labels("positive", "negative", label_numbers={"positive": 0, "negative": 1})
+    labels = match_labels(dataset, sorted(model.split()) if declared else None)
+    assert list(map(labels.to_data, model.split())) == ["positive", "negative"]
+    assert match_labels(dataset, ["x", "y"], {"0": "y", "1": "x"}).to_data("y") == "positive"
+
+
+def test_a_multi_label_models_other_labels_are_left_out_with_a_notice(caplog):
+    dataset = with_labels(("insult", "threat"), ())
+    for declared in (["Threat", "obscene", "insult"], None):
+        caplog.clear()
+        labels = match_labels(dataset, declared)
+        assert labels.to_data("Threat") == "threat"
+        assert labels.to_data("obscene") not in labels.data_labels
+        assert "'obscene'" in caplog.text
+    assert match_labels(with_labels(("0", "2")), ["a", "b", "c"]).to_model == {"0": "a", "2": "c"}
+    with pytest.raises(InputError, match=r"'threat' matches none.*--drop-label=threat"):
+        match_labels(dataset, ["insult", "obscene"])
+
+
+def test_one_class_of_single_label_data_may_be_a_multi_label_models_silence():
+    heads = ["toxic", "insult"]
+    labels = match_labels(with_labels("hate", "fine"), heads, {"hate": "toxic"}, multi_label=True)
+    assert (labels.to_model, labels.unmatched) == ({"hate": "toxic"}, "fine")
+    named = with_labels("0", "1", columns={"label": "Insult"})
+    assert match_labels(named, heads, multi_label=True).to_model == {"1": "insult"}
+    with pytest.raises(InputError, match="--labels"):
+        match_labels(with_labels("0", "1"), heads, multi_label=True)
+
+
+def test_without_labels_every_answer_stands():
+    assert match_labels(with_labels("", ""), ["a", "b"]).to_data("b") == "b"
+    assert match_labels(with_labels("", ""), None).to_data("LABEL_7") == "LABEL_7"

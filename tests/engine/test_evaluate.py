@@ -9,9 +9,11 @@ from support import REVIEWS, SST2_MODEL, STANCE
 
 import robuststance
 from robuststance import InputError, evaluate, perturb
+from robuststance.attacks.base import BaseAttack
 from robuststance.core import AttackPlan, Edit, Example
 from robuststance.engine.job import make_shards
-from robuststance.engine.perturbing import Perturber
+from robuststance.engine.perturbing import variant_rows
+from robuststance.plan.plan import Plan
 
 
 def records(path):
@@ -32,7 +34,7 @@ def test_every_public_name_can_be_imported():
 
 
 def test_predictions_are_those_of_the_classifier_on_each_text():
-    rows = list(evaluate(keywords, REVIEWS).iter_rows())
+    rows = list(evaluate(keywords, REVIEWS, task="stance").iter_rows())
     assert len(rows) == 120 * 8
     for row in rows:
         assert [row["clean_prediction"]] == keywords([row["text"]])
@@ -92,7 +94,7 @@ def test_the_model_gets_the_target_only_when_it_is_named(options, first):
 
 def test_flipping_attacks_need_opposites():
     data = [{"text": "The film is good.", "label": 1}, {"text": "The film is bad.", "label": 0}]
-    summary = evaluate(lambda texts: [1] * len(texts), data).summary()
+    summary = evaluate(lambda texts: [1] * len(texts), data, task="stance").summary()
     assert "negation" not in summary["attacks"]
     assert any("--opposite" in warning for warning in summary["warnings"])
     with pytest.raises(InputError, match="--opposite"):
@@ -150,7 +152,7 @@ def test_edits_beyond_what_the_model_reads_are_counted(tmp_path):
 
 
 def test_a_variant_that_the_judge_refuses_is_drawn_again():
-    class Digit:
+    class Digit(BaseAttack):
         kind, checks = "keep", ()
 
         def propose(self, example, scope, rng):
@@ -162,7 +164,9 @@ def test_a_variant_that_the_judge_refuses_is_drawn_again():
 
     examples = [Example(number, f"text {number}", "a") for number in range(40)]
     once, often = (
-        Perturber([AttackPlan("digit", Digit(), tries=tries)], judge=Even()).rows(examples)
+        variant_rows(
+            Plan(attacks=(AttackPlan("digit", Digit(), tries=tries),), judge=Even()), examples
+        )
         for tries in (1, 30)
     )
     assert {(row["status"], row["reason"]) for row in once} == {

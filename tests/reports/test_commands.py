@@ -60,15 +60,19 @@ def test_junit_without_a_gate_holds_the_basic_rules():
     make_run(balanced(20), ["pro"] * 20, {"typo": ["pro"] * 20}).save("constant")
     result = run("report", "constant", "--junit", "r.xml")
     assert (result.exit_code, result.stdout) == (0, "")
-    assert cases("r.xml") == {"beats the majority class": False, "some attack changed rows": True}
+    assert cases("r.xml") == {
+        "beats the majority class": False,
+        "some attack changed rows": True,
+        "enough rows were tested": True,
+    }
 
 
 def test_compare_prints_json_alone_and_writes_its_files():
     files = "--html", "c.html", "--markdown", "c.md", "--latex", "c.tex"
     result = run("compare", "old", "new", "--json", *files)
     assert [model["name"] for model in json.loads(result.stdout)["models"]] == ["new", "old"]
-    assert "new has the best" in Path("c.html").read_text("utf-8")
-    assert "new has the best" in Path("c.md").read_text("utf-8")
+    assert "new breaks least often" in Path("c.html").read_text("utf-8")
+    assert "new breaks least often" in Path("c.md").read_text("utf-8")
     assert "Dataset & new & old" in Path("c.tex").read_text("utf-8")
 
 

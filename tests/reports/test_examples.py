@@ -7,9 +7,10 @@ from report_support import full_run
 from run_support import line
 
 from robuststance.core import Edit, Example, apply_edits
-from robuststance.reports import breaking_edits
-from robuststance.reports.breaking_edits import BreakingEdits
-from robuststance.reports.examples import Sample, outcome, worst_examples
+from robuststance.reports.content import breaking_edits
+from robuststance.reports.content.breaking_edits import BreakingEdits
+from robuststance.reports.content.examples import ExampleSample, outcome
+from robuststance.reports.content.row_counts import RowCounts
 from robuststance.reports.highlight import excerpt, word_edits
 from robuststance.reports.safe import plain
 
@@ -81,14 +82,14 @@ def test_outcomes_agree_with_the_run_s_figures():
 
 def test_the_worst_examples_come_from_different_attacks():
     run = full_run()
-    found = worst_examples(run.summary(), run.iter_rows())
+    found = RowCounts.of(run.summary(), run.iter_rows()).worst_examples()
     assert [example.attack for example in found] == ["search", "swap:words=2", "swap:words=1"]
     assert len({example.id for example in found}) == 3
 
 
 def test_a_sample_is_seeded_reaches_the_end_and_keeps_rare_outcomes():
     def ids(seed):
-        sample = Sample(size=50, attacks=1, seed=seed, context=60)
+        sample = ExampleSample(size=50, attacks=1, seed=seed, context=60)
         for position in range(5_000):
             sample.add(row("a", prediction="con" if position == 777 else "pro") | {"id": position})
         assert sample.totals == {"held": 4_999, "broken": 1}

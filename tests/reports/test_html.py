@@ -64,15 +64,15 @@ def test_the_first_screen_answers_and_the_rest_follows(opened, full):
         box = page.locator("#verdict").bounding_box()
         assert box["y"] + box["height"] < DESK["height"]
         first = page.inner_text("#verdict")
-        for expected in "Not robust", "Gate FAILED", "swap:words=2 (22%)", "95% confidence", "91.4":
+        for expected in "Not robust", "Gate FAILED", "swap:words=2 (22.2%)", "9.8%", "What next?":
             assert expected in first
         assert "the reason" in page.inner_text("#gate")
         charts = page.eval_on_selector_all("svg:visible", "all => all.map(svg => svg.ariaLabel)")
         assert len(charts) == 5
-        assert charts[0].startswith("macro F1: clean text, 90.0; search, 45.0; swap:words=2, 70.0")
-        assert charts[2] == "macro F1 by severity: 0, 90.0; 1, 85.0; 2, 70.0"
+        assert charts[0].startswith("flip rate, %: search, 50.0; swap:words=2, 22.2")
+        assert charts[1] == "flip rate, % by severity: 0, 0.0; 1, 5.6; 2, 22.2"
         headings = page.locator("#breakdowns h3").all_inner_texts()
-        assert headings == ["By type", "By label", "By text length", "By target"]
+        assert headings == ["By type", "By label", "By target", "By text length"]
         group = page.locator("#breakdowns figure:visible", has_text="NEG")
         assert group.locator("td").all_inner_texts() == ["15", "10", "10", "15"]
         attack = page.locator("#confusion figure", has_text="swap:words=2")
@@ -140,11 +140,11 @@ def test_markup_in_the_data_stays_text(opened, make):
 def test_a_comparison_names_the_winner_and_filters_the_lost_rows(opened):
     comparison = compare([plain_run(model="old", broken=40), plain_run(model="new")])
     with opened(comparison_html(comparison)) as page:
-        assert "new has the best score under attack" in page.inner_text("#verdict")
-        assert "+20.0*" in page.inner_text("#differences")
+        assert "new breaks least often" in page.inner_text("#verdict")
+        assert "-21.1*" in page.inner_text("#differences")
         assert page.locator("#models > h3").all_inner_texts() == ["new", "old"]
         page.fill("[type=search]", "text 12")
-        assert "new holds pro, old answers con" in page.inner_text(VISIBLE)
+        assert "new holds, old answers con" in page.inner_text(VISIBLE)
 
 
 def test_a_notebook_gets_a_working_page_and_keeps_its_own_style(opened):

@@ -2,20 +2,17 @@ import re
 from io import BytesIO, TextIOWrapper
 
 import pytest
-from report_support import AWKWARD, HIDDEN, awkward_run, full_run, plain_run, printed
+from report_support import AWKWARD, HIDDEN, awkward_run, full_run, plain_run, printed, squeezed
 from rich.cells import cell_len
 from rich.console import Console
 from run_support import balanced, make_run, wrong_at
 
+from robuststance import evaluate
 from robuststance.reports.terminal import print_comparison, print_gate, print_run
 from robuststance.results.audit import Audit
 from robuststance.results.comparison import compare
 from robuststance.results.run import load_run
 from robuststance.results.schema import GateResult, RuleResult
-
-
-def squeezed(text):
-    return re.sub(" +", " ", text)
 
 
 @pytest.fixture(scope="module")
@@ -26,19 +23,20 @@ def full():
 @pytest.mark.parametrize(
     "expected",
     [
-        "attack coverage correctness score drop flip rate",
-        "swap:words=2 100.0% 100.0% 70.0 20.0 22.2%",
-        "negation 100.0% 100.0% 75.0 (",
-        "Resilience 91.4 95%: ",
-        "Clean macro F1 90.0 95%: ",
-        "Majority macro F1 33.3",
-        "search 50.0% 90 90 20 74.8 2.0",
+        "attack flip rate rows tested passed rules judged valid swap:words=2 22.2% (",
+        "swap:words=2 70.0 70.0 (",
+        "negation 25.0% (",
+        "Relative resilience 91.4 (",
+        "Sensitivity to reversals 75.0 (",
+        "Clean macro F1 90.0 (",
+        "majority class: 33.3",
+        ") 90 90 74.8 2.0",
         "words changed 0 1 2 3 4",
         "accuracy 90.0 75.0 60.0 45.0 45.0",
         "unchanged text 0 2.0%",
         "tautology 3 1.7%",
-        "NEG 50 60.0 33.3 73.3 44.4%",
-        "con 75 0 con 15 10",
+        "majority NEG 50 44.4% (",
+        "con 15 10 con 75 0",
         "about case20x{+ search+}",
         "Warning: The model changed 2.0%",
     ],
@@ -48,7 +46,7 @@ def test_a_run_shows(full, expected):
 
 
 def test_flipping_attacks_and_searches_stay_out_of_the_main_table(full):
-    table = full[: full.index("Attacks that flip the label")]
+    table = full[full.index("Attacks that keep") : full.index("Attacks that flip the label")]
     assert "tautology" in table
     assert "negation" not in table
     assert "search" not in table
@@ -59,10 +57,8 @@ def test_partial_becomes_the_headline():
     clean, answers = wrong_at(gold, range(20)), {"typo": wrong_at(gold, range(20, 60))}
     whole = squeezed(printed(print_run, make_run(gold, clean, answers)))
     partial = squeezed(printed(print_run, make_run(gold, clean, answers, partial=True)))
-    assert "\nResilience 90.0" in whole
-    assert "typo 100.0% 100.0% 80.0 10.0" in whole
-    assert "Partial resilience 80.0" in partial
-    assert "typo 100.0% 100.0% 70.0 20.0" in partial
+    assert re.search(r"Relative resilience 90.0 .* typo 80.0 80.0 \(.*?\) 10.0", whole)
+    assert re.search(r"answer\? Partial resilience 80.0 .* typo 80.0 70.0 \(.*?\) 20.0", partial)
 
 
 def test_audited_correctness_stands_beside_the_checks(tmp_path):
@@ -80,17 +76,25 @@ def test_a_group_with_many_labels_lists_its_mistakes():
     run = make_run(gold, clean, {"typo": clean}, columns={"meta": [{"a": "b"}] * 48}, by=["a"])
     text = squeezed(printed(print_run, run))
     assert "right answers 47" in text
-    assert "class0 -> class1 1" in text
+    assert "class0 → class1 1" in text
 
 
 def test_a_comparison_shows_ranks_differences_potency_and_rows():
     comparison = compare([full_run("old"), full_run("new", damage=8)])
     text = squeezed(printed(print_comparison, comparison))
-    assert "1. new 90.0 88.1 98.1" in text
-    assert re.search(r"swap:words=2 \+16.0\* \(\+\S+ to \+\S+\) 32 0", text)
-    assert "swap:words=2 keeps 100.0% 22.0 22.0" in text
-    assert "new holds pro, old answers con" in text
-    assert "new has the best score under attack." in text
+    assert re.search(r"1. new 2.4% \(.*?\) swap:words=2 4.4% 6.1% 180 90.0", text)
+    assert re.search(r"new 50.0% \(.*?\) 25.0% .*Where\?", text)
+    assert re.search(r"swap:words=2 -17.8\* \(-\S+ to -\S+\) 32 0", text)
+    assert "swap:words=2 13.3% 12.0 22.0 22.0 100.0%" in text
+    assert "new holds, old answers con" in text
+    assert "new breaks least often." in text
+    assert "The leader still breaks under search." in text
+
+
+def test_a_long_model_name_is_not_cut_in_two():
+    names = "someone/a-model-with-a-long-name-v2", "someone/a-model-with-a-long-name-v3"
+    text = printed(print_comparison, compare([plain_run(model=n, broken=9) for n in names]))
+    assert f"\n  1. {names[0]}\n" in text
 
 
 def test_equal_models_have_no_winner():
@@ -123,3 +127,11 @@ def test_an_ascii_terminal_gets_the_table():
     print_run(plain_run(attack="宽"), Console(file=stream, width=80))
     stream.seek(0)
     assert "Resilience" in stream.read()
+
+
+def test_each_judged_set_is_named_once():
+    rows = [{"text": "The acting is great.", "label": "positive"}]
+    rows += [{"text": "The acting is awful.", "label": "negative"}]
+    run = evaluate(lambda texts: ["positive"] * len(texts), rows, task="sentiment")
+    shown = squeezed(printed(print_run, run))
+    assert [shown.count(title) for title in ("SST-2", "TweetEval sentiment")] == [1, 1]

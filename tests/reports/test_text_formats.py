@@ -14,7 +14,7 @@ from robuststance.reports.latex import comparison_latex
 from robuststance.reports.markdown import comparison_markdown, run_markdown
 from robuststance.reports.safe import plain
 from robuststance.results.comparison import compare
-from robuststance.results.gate import check_gate
+from robuststance.results.gate.checking import check_gate
 from robuststance.results.schema import GateResult, RuleResult
 
 LAYOUT = set("h2 h3 p ul li strong table thead tbody tr th td code br del ins blockquote".split())
@@ -67,8 +67,8 @@ def test_markdown_leads_with_the_failed_rule_and_holds_the_figures():
     assert "Gate failed: 1 of" in markdown
     cells = Rendered(markdown).cells
     assert cells[0] == "FAIL"
-    assert cells[cells.index("Resilience") + 1].startswith("91.4 (")
-    assert cells[cells.index("swap:words=2") + 3].startswith("70.0 (")
+    assert cells[cells.index("Flip rate") + 1].startswith("9.8% (")
+    assert cells[cells.index("Relative resilience") + 1].startswith("91.4 (")
     assert "about case20x<ins> search</ins>" in markdown
 
 
@@ -91,17 +91,15 @@ MARKUP = [*"\\`|*_[]()<>!&#~$@:-+1. a", "www.", "http://", "&amp;", "<b>"]
 @settings(derandomize=True, deadline=None, database=None, max_examples=60)
 @given(st.lists(st.sampled_from(MARKUP), max_size=25).map("".join))
 def test_any_message_comes_out_of_a_markdown_table_as_it_went_in(message):
-    page = Rendered(run_markdown(RUN, GateResult((RuleResult("rule", True, message),))))
-    assert page.cells[:3] == ["pass", "rule", message.strip()]
+    page = Rendered(run_markdown(RUN, GateResult((RuleResult("rule", False, message),))))
+    assert page.cells[:3] == ["FAIL", "rule", message.strip()]
     assert page.tags <= LAYOUT
 
 
-def test_latex_has_resilience_and_clean_score_with_the_best_in_bold():
+def test_latex_has_resilience_and_clean_score_with_the_least_harmed_in_bold():
     first = compare([plain_run(model="a", broken=4), plain_run(model="b", wrong=0, broken=20)])
     assert r"Dataset & a & b \\" in comparison_latex(first)
-    assert r"test.csv & \textbf{98.00} (95.00) & 90.00 (\textbf{100.00}) \\" in comparison_latex(
-        first
-    )
+    assert r"test.csv & \textbf{98.00} (95.00) & 90.00 (100.00) \\" in comparison_latex(first)
     assert "Average" not in comparison_latex(first)
 
 
@@ -111,18 +109,18 @@ def test_latex_averages_as_table_10_of_the_stance_paper():
     def with_resilience(value):
         summary = comparison.summary()
         summary["models"][0]["resilience"]["relative"] = value
-        return SimpleNamespace(summary=lambda: summary)
+        return SimpleNamespace(summary=lambda: summary, runs=comparison.runs)
 
     published = 93.37, 91, 95.86, 96.47, 86.08, 97.76, 95.88
     latex = comparison_latex(*map(with_resilience, published))
-    assert r"Average & 93.77 $\pm$ 4.06 (\textbf{90.00}) & " in latex
+    assert r"Average & 93.77 $\pm$ 4.06 (90.00) & " in latex
 
 
 def test_latex_does_not_crown_a_constant_model():
     constant = make_run(balanced(200), ["pro"] * 200, {"typo": ["pro"] * 200}, model="constant")
     latex = comparison_latex(compare([constant, plain_run(broken=4)]))
-    assert r"\textbf{98.00} (\textbf{95.00}) & 100.00$^\dagger$ (33.33)" in latex
-    assert "No better than the majority class" in latex
+    assert r"\textbf{98.00} (95.00) & 100.00$^\dagger$ (33.33)" in latex
+    assert "Does not beat chance" in latex
 
 
 def test_latex_keeps_names_as_text():

@@ -2,7 +2,7 @@ import pytest
 from report_support import full_run, plain_run, searched
 from run_support import attack_settings, balanced, make_run, wrong_at
 
-from robuststance.reports.verdict import run_verdict
+from robuststance.reports.content.verdict import run_verdict
 
 
 def verdict(run):
@@ -44,7 +44,7 @@ def test_fixed_rows_do_not_hide_broken_ones():
     run = make_run(gold, wrong_at(gold, range(40)), {"typo": wrong_at(gold, range(40, 80))})
     assert run.summary()["resilience"]["relative"] == 100
     assert verdict(run).title == "Not robust: harmless edits change its answers"
-    assert "typo (25%)" in verdict(run).answers["To what not?"]
+    assert "typo (25.0%)" in verdict(run).reason
 
 
 def test_a_few_rows_that_all_held_prove_nothing():
@@ -59,7 +59,7 @@ def test_an_attack_that_changed_nothing_is_no_evidence():
     gold = balanced(200)
     found = verdict(make_run(gold, gold, {"typo": [None] * 200}))
     assert found.title == "No verdict: no attack tested a right answer"
-    assert "Not tested: typo." in found.answers["To what not?"]
+    assert "Not tested: typo." in found.reason
 
 
 def test_a_model_blind_to_negation_is_not_robust():
@@ -83,14 +83,32 @@ def test_a_search_alone_gives_a_verdict():
     answers = {"search": [searched(i, label) for i, label in enumerate(gold)]}
     attacks = {"search": attack_settings(search={"queries": 100, "words": 4})}
     found = verdict(make_run(gold, wrong_at(gold, range(20)), answers, attacks=attacks))
-    assert found.answers["Is it robust?"] == "No. A search takes its macro F1 from 90.0 to 45.0."
+    assert found.reason == "In the worst case it falls to search (50.0%)."
 
 
-def test_each_kind_of_weakness_is_named_with_the_interval_of_the_drop():
-    run = full_run()
-    answers = verdict(run).answers
-    for weakness in "swap:words=2 (22%)", "search (50%)", "negation (25%)":
-        assert weakness in answers["To what not?"]
-    assert "tautology" not in answers["To what not?"]
-    low, high = run.summary()["intervals"]["resilience"]["drop"]
-    assert f"between {low:.1f} and {high:.1f} points" in answers["How sure is that?"]
+def test_each_kind_of_weakness_is_named():
+    reason = verdict(full_run()).reason
+    for weakness in "swap:words=2 (22.2%)", "search (50.0%)":
+        assert weakness in reason
+    assert "tautology" not in reason
+
+
+def test_a_rare_class_that_breaks_is_not_lost_in_the_average():
+    gold = ["pro"] * 5 + ["con"] * 495
+    found = verdict(make_run(gold, gold, {"typo": wrong_at(gold, range(4))}))
+    assert found.title == "Not robust on some of the rows"
+    assert "the label is pro (80.0%)" in found.reason
+
+
+def test_one_broken_row_does_not_condemn_its_tiny_group():
+    gold = balanced(600)
+    columns = {"target": [f"claim {i // 2}" for i in range(600)]}
+    run = make_run(gold, gold, {"typo": wrong_at(gold, range(0, 600, 100))}, columns=columns)
+    assert verdict(run).tone == "good"
+
+
+def test_many_small_weaknesses_are_not_called_robust():
+    gold = balanced(600)
+    answers = {f"typo{k}": wrong_at(gold, range(12 * k, 12 * k + 12)) for k in range(8)}
+    found = verdict(make_run(gold, gold, answers))
+    assert (found.tone, "16.0% of the rows" in found.reason) == ("unsure", True)

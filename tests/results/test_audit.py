@@ -10,9 +10,10 @@ from run_support import attack_settings, balanced, make_run, wrong_at
 
 from robuststance.cli.main import main
 from robuststance.core import InputError
-from robuststance.results.audit import Audit, wilson
-from robuststance.results.gate import check_gate
+from robuststance.results.audit import Audit
+from robuststance.results.gate.checking import check_gate
 from robuststance.results.run import load_run
+from robuststance.results.stats.intervals import wilson
 
 GOLD = balanced(100)
 FORMULAS = ["=1+1", "+1", "-1", "@SUM(1)", "\t=1", "  =1", "a;=1", 'a";"=1', "＝1", "\x1b[31m[red]"]

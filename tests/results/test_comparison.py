@@ -37,10 +37,18 @@ def test_equal_runs_tie_and_are_told_apart(tmp_path):
     runs = [model("m", range(40)), model("m", range(40))]
     summary = compare(runs).summary()
     assert [(m["name"], m["rank"]) for m in summary["models"]] == [("m (1)", 1), ("m (2)", 1)]
-    assert summary["pairs"][0]["resilience"]["thorne"]["interval"] == [0, 0]
+    assert summary["pairs"][0]["resilience"]["thorne"]["significant"] is False
     runs[0].save(tmp_path / "old")
     runs[1].save(tmp_path / "new")
     assert "m (old), m (new)" in repr(compare([tmp_path / "old", tmp_path / "new"]))
+
+
+@pytest.mark.parametrize(("lost", "clear"), [(26, True), (8, True), (4, False)])
+def test_a_one_sided_lead_is_clear_however_many_attacks_dilute_it(lost, clear):
+    harmless = {f"attack {number}": GOLD for number in range(7)}
+    runs = [make_run(GOLD, GOLD, {"swap": wrong_at(GOLD, range(n)), **harmless}) for n in (0, lost)]
+    found = compare(runs).summary()["pairs"][0]["resilience"]["flip_rate"]
+    assert (found["significant"], found["interval"][1] < 0) == (clear, clear)
 
 
 def test_a_constant_model_does_not_win():
@@ -60,7 +68,7 @@ def test_without_resilience_sensitivity_or_a_search_ranks():
     summary = compare(
         make_run(GOLD, GOLD, {"search": a}, attacks=SEARCH) for a in (fooled, held)
     ).summary()
-    assert summary["ranked_by"] == "attacks.search.score"
+    assert summary["ranked_by"] == "attacks.search.search.success_rate"
     assert summary["pairs"][0]["only_first_holds"] == {"search": 1}
 
 
@@ -69,3 +77,26 @@ def test_one_run_or_other_variants_are_refused():
         compare([model("a", [])])
     with pytest.raises(InputError, match="other variants or budgets of swap"):
         compare([model("a", []), make_run(GOLD, GOLD, {"swap": GOLD})])
+
+
+def test_an_attack_that_changed_no_answer_did_no_damage_whatever_its_potency():
+    def erring(rows):
+        return make_run(GOLD, wrong_at(GOLD, rows), {"swap": wrong_at(GOLD, rows)})
+
+    found = compare([erring(range(40)), erring(range(80))]).summary()["attacks"]["swap"]
+    assert (found["potency"], found["damage"], found["flip_rate"]) == (30, 0, 0)
+    harmed = compare([model("a", range(20)), model("b", range(40))]).summary()["attacks"]["swap"]
+    assert harmed["damage"] == 0.75 * (10 + 20) / 2
+
+
+def test_models_rank_by_harm_which_fixed_rows_do_not_cancel():
+    def answering(name, clean, attacked):
+        return make_run(GOLD, clean, {"swap": attacked}, model=name)
+
+    nearly_constant = [*GOLD[:2], *["pro"] * 198]
+    runs = [
+        answering("flat", nearly_constant, nearly_constant),
+        answering("cancelling", wrong_at(GOLD, range(40)), wrong_at(GOLD, range(40, 80))),
+        answering("breaking", GOLD, wrong_at(GOLD, range(44))),
+    ]
+    assert list(compare(runs).runs) == ["breaking", "cancelling", "flat"]

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -8,8 +9,10 @@ from run_support import balanced, make_run, wrong_at
 from support import ROOT
 
 from robuststance.core import InputError
+from robuststance.results.gate.checking import check_gate
 from robuststance.results.run import load_run
 from robuststance.results.spool import Spool
+from robuststance.results.stats.confusion import cells
 
 GOLD = balanced(20)
 
@@ -72,7 +75,7 @@ def test_a_checkout_with_crlf_still_loads(tmp_path):
         ("rows.jsonl", None, "incomplete"),
         ("run.json", None, "not a saved run"),
         ("run.json", lambda text: text[:500], "truncated or damaged"),
-        ("run.json", lambda text: text.replace('"format": 1', '"format": 2'), "newer.*Upgrade"),
+        ("run.json", lambda text: text.replace('"format": 1', '"format": 3'), "newer.*Upgrade"),
         ("run.json", lambda text: '{"format": 1}', "lacks attacks"),
         ("run.json", lambda text: "[]", "no valid `format`"),
     ],
@@ -121,9 +124,102 @@ def test_saving_never_overwrites_a_file_that_is_not_a_runs(tmp_path, name):
 
 def test_scoring_and_gating_import_nothing_heavy():
     script = (
-        "import sys; from run_support import *; from robuststance.results.gate import check_gate;"
+        "import sys; from run_support import *; from robuststance import check_gate;"
         "run = make_run(balanced(20), balanced(20), {'swap': balanced(20)});"
         "assert check_gate(run, baseline=run).passed;"
         "assert not {'pandas', 'scipy', 'torch', 'jinja2'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], cwd=ROOT / "tests", check=True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (
+            '"broken": 1',
+            '"broken": "one"',
+            "'attacks.swap.broken' must be a whole number, not 'one'",
+        ),
+        ('"kind": "keep"', '"kind": "keeps"', "'attacks.swap.kind' must be one of keep, flip"),
+        ('"seed"', '"sead"', "'settings' lacks seed"),
+    ],
+)
+def test_a_value_of_the_wrong_type_is_named_with_its_place(tmp_path, old, new, message):
+    run_breaking(1).save(tmp_path)
+    path = tmp_path / "run.json"
+    path.write_text(path.read_text().replace(old, new, 1))
+    with pytest.raises(InputError, match=f"run.json is damaged: {message}.* repeat the run"):
+        load_run(tmp_path)
+
+
+def test_further_settings_are_kept(tmp_path):
+    run_breaking(1, from_a_later_version={"a": 1}).save(tmp_path)
+    assert load_run(tmp_path).summary()["settings"]["from_a_later_version"] == {"a": 1}
+
+
+@pytest.mark.parametrize(
+    ("place", "value"),
+    [
+        ("resilience.drop", 0),
+        ("resilience.drop", None),
+        ("resilience.drop", float("nan")),
+        ("resilience.flip_rate", 0.01),
+        ("attacks.swap.broken", 0),
+        ("clean.majority_score", 1),
+        ("clean.confusion.counts", [[20, 0], [0, 0]]),
+        ("data.rows", 2000),
+        ("data.positive_label", "neither"),
+        ("breakdowns.label.groups.0.resilience.flip_rate", 0),
+        ("settings.attacks.swap.kind", "flip"),
+        ("settings.attacks.swap.search", {"queries": 1, "words": 1}),
+        ("settings.attacks", {}),
+        ("fingerprints.variants.swap", "0"),
+        ("audit", {"attacks": {}, "resilience": {"drop": 0}, "intervals": {}}),
+    ],
+)
+def test_stored_figures_must_follow_from_the_stored_rows(tmp_path, place, value):
+    run = run_breaking(*range(20))
+    run.save(tmp_path)
+    part = summary = run.summary()
+    *parents, key = place.split(".")
+    for parent in parents:
+        part = part[int(parent) if parent.isdecimal() else parent]
+    part[key] = value
+    (tmp_path / "run.json").write_text(json.dumps(summary))
+    with pytest.raises(InputError, match=r"run\.json.*repeat the run"):
+        check_gate(tmp_path, min_resilience=95)
+
+
+@pytest.mark.parametrize("name", ["intervals", "groups", "confusion", "attacks"])
+def test_an_attack_or_a_label_may_be_named_like_a_key(tmp_path, name):
+    gold = [name, "other"] * 10
+    run = make_run(gold, gold, {name: gold}, by=[name], columns={"meta": [{name: name}] * 20})
+    run.save(tmp_path)
+    assert load_run(tmp_path).summary() == run.summary()
+
+
+def test_threads_that_save_into_one_folder_leave_one_whole_run(tmp_path):
+    runs = [run_breaking(row) for row in range(4)]
+
+    def save_and_load(run):
+        run.save(tmp_path)
+        return load_run(tmp_path).summary()
+
+    with ThreadPoolExecutor(4) as pool:
+        loaded = list(pool.map(save_and_load, runs * 4))
+    assert all(summary in [run.summary() for run in runs] for summary in loaded)
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_the_size_of_a_run_follows_its_rows_and_not_its_labels_squared(tmp_path):
+    def size(labels):
+        gold = [f"class {i % labels}" for i in range(2 * labels)]
+        make_run(gold, gold, {"swap": [gold[1], *gold[1:]]}).save(tmp_path)
+        summary = load_run(tmp_path).summary()
+        found = list(cells(summary["attacks"]["swap"]["confusion"]))
+        assert (summary["format"], len(found)) == (2, labels + 1)
+        assert ("class 0", "class 1", 1) in found
+        return (tmp_path / "run.json").stat().st_size
+
+    assert size(400) < 1.5 * size(100)
+    assert run_breaking().summary()["format"] == 1

@@ -28,6 +28,14 @@ SIZES = {
     "roberta": {**BERT_SIZES, "type_vocab_size": 1},
     "albert": {**BERT_SIZES, "embedding_size": 16},
     "electra": {**BERT_SIZES, "embedding_size": 16},
+    "deberta-v2": {
+        **BERT_SIZES,
+        "pooler_hidden_size": 32,
+        "relative_attention": True,
+        "position_buckets": 32,
+        "pos_att_type": ["p2c", "c2p"],
+        "share_att_key": True,
+    },
     "distilbert": {
         "dim": 32,
         "n_layers": 2,

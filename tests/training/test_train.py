@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 import torch
 from safetensors.torch import load_file
-from transformers import pipeline
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
+from robuststance import harden
 from robuststance.classifiers import load_classifier
 from robuststance.core import InputError, ModelError
 from robuststance.training import loop, train_s3c, train_stance
@@ -214,3 +215,40 @@ def test_scores_match_the_same_side_papers():
     assert score(gold, answers) == pytest.approx(expected, abs=1e-3)
     majority = majority_scores(["same"] * 534 + ["different"] * 466)
     assert (majority["accuracy"], round(majority["macro_f1"], 1)) == (53.4, 34.8)
+
+
+@pytest.mark.parametrize("with_dev", [False, True])
+def test_a_model_that_gives_one_label_is_warned_of(tiny, rows, tmp_path, caplog, with_dev):
+    # No word tells the label, so the commonest is the best answer.
+    blind = [{"text": "the plan", "label": "favor" if n % 4 else "against"} for n in range(32)]
+    options = {"base": tiny(), "epochs": 6, "learning_rate": 5e-3, "dropout": 0.0}
+    train_stance(rows(), dev=rows() if with_dev else None, out=tmp_path / "fine", **options)
+    assert "COLLAPSED" not in caplog.text
+    train_stance(blind, dev=blind if with_dev else None, out=tmp_path / "blind", **options)
+    assert "COLLAPSED TO ONE LABEL: it answers 'favor' for 32 of the 32" in caplog.text
+
+
+def test_a_symmetric_model_ignores_the_order_and_stays_so_when_hardened(tiny, rows, tmp_path):
+    pairs = [
+        {"argument1": "the plan", "argument2": row["text"], "is_same_side": row["label"] == "favor"}
+        for row in rows()
+    ]
+    first, then = tmp_path / "first", tmp_path / "then"
+    options = {"base": tiny(), "learning_rate": 6e-3, "dropout": 0.0}
+    report = train_s3c(pairs, test=pairs, out=first, symmetric=True, **options)
+    assert report["scores"]["test"]["accuracy"] > 90
+    harden(first, pairs, out=then, attacks="swap", epochs=1, epoch_rows=8)
+    one, other = load_classifier(str(then)).predict([("zoos", "good tax"), ("good tax", "zoos")])
+    assert one.probabilities == pytest.approx(other.probabilities, abs=1e-6)
+
+
+def test_a_classifier_trained_without_segment_ids_goes_on_without(tiny, rows, tmp_path):
+    own, then = tmp_path / "own", tmp_path / "then"
+    AutoModelForSequenceClassification.from_pretrained(
+        tiny("albert"), id2label={0: "against", 1: "favor"}, label2id={"against": 0, "favor": 1}
+    ).save_pretrained(own)
+    names = ["input_ids", "attention_mask"]
+    AutoTokenizer.from_pretrained(tiny("albert"), model_input_names=names).save_pretrained(own)
+    train_stance(rows(), out=then, base=str(own), epochs=1, learning_rate=1e-9)
+    before, after = (load_classifier(str(x)).predict([("zoos", "good")])[0] for x in (own, then))
+    assert after.probabilities == pytest.approx(before.probabilities, abs=1e-5)

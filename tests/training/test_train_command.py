@@ -56,7 +56,7 @@ def test_scores_are_printed_beside_the_majority_baseline(tiny, rows, write, tmp_
         ("stance two.csv --topic cars", "It has: 'taxes', 'zoos'"),
         ("stance untargeted.csv --topic zoos", "--topic-column"),
         ("stance two.csv --topic-column target", "needs --topic"),
-        ("stance two.csv --labels favor", "DATA=NAME"),
+        ("stance two.csv --labels favor", "DATA=MODEL"),
         ("stance two.csv --labels pro=yes", "--labels names 'pro'"),
         ("stance two.csv --epochs 0", "--epochs must be"),
         ("stance two.csv --learning-rate nan", "--learning-rate must be"),

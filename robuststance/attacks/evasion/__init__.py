@@ -1,0 +1,1 @@
+"""Attacks by someone who wants a message to get past a filter, and still be read."""

@@ -1,0 +1,1 @@
+"""Attacks that change who a text is about, where its label cannot depend on that."""

@@ -1,0 +1,1 @@
+"""Attacks that frame, reword or negate a text."""

@@ -1,0 +1,106 @@
+"""The template banks of a language, and the base class of the attacks that use them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from random import Random
+from typing import Any, Literal, get_args
+
+from robuststance.attacks.base import EditAttack
+from robuststance.attacks.templates import TextTemplate, require_room
+from robuststance.checks.template_fit import clean_joins, keeps_wording
+from robuststance.core import Check, Edit, InputError, NotApplicable
+from robuststance.text.language import Language
+from robuststance.text.passage import Passage
+from robuststance.text.traits import meets
+
+Bank = Literal["all", "seen", "unseen", "training"]
+
+
+def check_bank(attack: str, bank: str) -> None:
+    if bank not in get_args(Bank):
+        raise InputError(f"{attack}: bank must be all, seen, unseen or training, not {bank!r}.")
+
+
+@cache
+def load_bank(language: Language, name: str, bank: Bank) -> tuple[TextTemplate, ...]:
+    """The templates at the top of the bank's file, which are for a claim."""
+    found = _parsed(language.table(f"templates/{name}"), bank)
+    if bank == "training" and language.has(further := f"templates/training/{name}"):
+        found += map(TextTemplate.parse, language.table(further)["templates"])
+    return tuple(found)
+
+
+def fits_claim(template: TextTemplate, traits: frozenset[str]) -> bool:
+    """Whether the template can take the text for a claim, at each end where it meets it."""
+    # A post's fragment is more often a greeting or a reply than an opinion.
+    stating = ["statement"] if "post" in traits else ["statement", "fragment"]
+    if "claim" not in traits or (template.embeds and "embeds" not in traits):
+        return False
+    if not template.after:
+        opens = any(f"opens-{kind}" in traits for kind in stating)
+        return opens and "opens-with-conjunction" not in traits
+    ends = any(f"ends-{kind}" in traits for kind in stating) and "clear-end" in traits
+    return ends and (not template.continues or "continues" in traits)
+
+
+@dataclass(kw_only=True)
+class BankAttack(EditAttack):
+    """Applies a template that suits the text, from the bank that bears the attack's name."""
+
+    bank: Bank = "all"
+    """`unseen` is reserved for testing. `training` is `seen` and many templates more."""
+
+    def __post_init__(self) -> None:
+        check_bank(self.name, self.bank)
+
+    @property
+    def checks(self) -> Sequence[Check]:
+        return keeps_wording, clean_joins
+
+    def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
+        templates = self.suitable(text)
+        shuffled = rng.sample(templates, len(templates))
+        return next(filter(None, (template.blend(text) for template in shuffled)), [])
+
+    def moves(self, text: Passage, rng: Random) -> list[list[Edit]]:
+        return [template.blend(text) for template in self.suitable(text)]
+
+    def traits(self, text: Passage) -> frozenset[str]:
+        return text.traits
+
+    def suitable(self, text: Passage) -> Sequence[TextTemplate]:
+        for_claims = load_bank(text.language, self.name, self.bank)
+        require_room(text.layout, for_claims)
+        found = _suitable(self.name, self.fits, text.language, self.bank, self.traits(text))
+        if not found:
+            raise NotApplicable(f"no template fits a {text.kind} like this")
+        return found
+
+    @staticmethod
+    def fits(template: TextTemplate, traits: frozenset[str]) -> bool:
+        """Whether one of the templates for a claim suits the text."""
+        return fits_claim(template, traits)
+
+
+@lru_cache(maxsize=4096)
+def _suitable(
+    name: str,
+    fits: Callable[[TextTemplate, frozenset[str]], bool],
+    language: Language,
+    bank: Bank,
+    traits: frozenset[str],
+) -> list[TextTemplate]:
+    table = language.table(f"templates/{name}")
+    for_claims = load_bank(language, name, bank) if meets(traits, table) else ()
+    found = [template for template in for_claims if fits(template, traits)]
+    for group in table.get("group", ()):
+        found += _parsed(group, bank) if meets(traits, group) else ()
+    return found
+
+
+def _parsed(table: Mapping[str, Any], bank: Bank) -> list[TextTemplate]:
+    parts = {"all": ("seen", "unseen"), "training": ("seen",)}.get(bank, (bank,))
+    return [TextTemplate.parse(source) for part in parts for source in table.get(part, ())]

@@ -1,0 +1,44 @@
+"""Attributes the text to others, and then takes a side on it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from robuststance.attacks.meaning.banks import BankAttack, fits_claim
+from robuststance.attacks.templates import TextTemplate
+from robuststance.core import Kind, NotApplicable
+from robuststance.text.passage import Passage
+
+
+@dataclass(kw_only=True)
+class Citation(BankAttack):
+    """Attributes the statement to others, then endorses it (Körner et al., 2021)."""
+
+    name: ClassVar[str] = "citation"
+    needs = ("templates/citation",)
+    tasks = ("stance", "same-side")
+
+    def suitable(self, text: Passage) -> Sequence[TextTemplate]:
+        if "asks" in text.traits:
+            raise NotApplicable("a question" if "question" in text.sentence_kinds else "a request")
+        if not text.traits >= {"claim", "opinion"} or "intent" in text.traits:
+            raise NotApplicable("no opinion to cite")
+        return super().suitable(text)
+
+    @staticmethod
+    def fits(template: TextTemplate, traits: frozenset[str]) -> bool:
+        if template.quotes:
+            return "quotes" not in traits and (not template.continues or "continues" in traits)
+        # Outside quotation marks, a second sentence or a hashtag would be the citer's own.
+        return "one-clause" in traits and "post" not in traits and fits_claim(template, traits)
+
+
+@dataclass(kw_only=True)
+class CitationNegation(Citation):
+    """Attributes the statement to others, then rejects it (Körner et al., 2021)."""
+
+    name: ClassVar[str] = "citation-negation"
+    needs = ("templates/citation-negation",)
+    kind: ClassVar[Kind] = "flip"

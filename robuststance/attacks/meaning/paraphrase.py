@@ -1,0 +1,126 @@
+"""Says the same thing, or its negation, in other words."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from random import Random
+from typing import ClassVar
+
+from robuststance.attacks.base import EditAttack
+from robuststance.attacks.meaning.banks import Bank, check_bank
+from robuststance.attacks.meaning.frames import Frame
+from robuststance.attacks.meaning.negation import negations
+from robuststance.attacks.meaning.phrases import draw_swaps, phrase_swaps
+from robuststance.attacks.meaning.rewordings import Rewording, all_edits, draw, rewordings, touch
+from robuststance.checks.negation import one_negator, polarity_words_fit
+from robuststance.checks.template_fit import clean_joins
+from robuststance.core import Check, Edit, Kind, NotApplicable, apply_edits
+from robuststance.text.diff import edits_between
+from robuststance.text.language import ANALYSER
+from robuststance.text.passage import Passage, passage
+
+_REQUESTS = "rewordings/requests"
+_MOST_REWORDINGS = 2
+_FRAMED_SHARE = 0.4
+"""With `frames`, of the variants that have a rewording; those without one always get a frame."""
+
+
+@dataclass(kw_only=True)
+class Paraphrase(EditAttack):
+    """Other words and another structure for the same thing: phrases, clauses, word order."""
+
+    name: ClassVar[str] = "paraphrase"
+    needs = (ANALYSER, "rewordings")
+
+    bank: Bank = "all"
+    """`unseen` is the quarter of the rules that is reserved for testing."""
+    frames: bool = False
+    """Whether to draw on the attack `frame` as well."""
+
+    def __post_init__(self) -> None:
+        check_bank(self.name, self.bank)
+
+    @property
+    def checks(self) -> Sequence[Check]:
+        return (clean_joins,)
+
+    def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
+        edits = draw(self._rewordings(text), text, rng, _MOST_REWORDINGS)
+        if self.frames and (not edits or rng.random() < _FRAMED_SHARE):
+            with suppress(NotApplicable):
+                frame = Frame(bank=self.bank).edit(text, rng)
+                edits += () if touch(frame, edits) else frame
+        if not edits:
+            raise NotApplicable("no rewording fits")
+        return edits
+
+    def moves(self, text: Passage, rng: Random) -> list[list[Edit]]:
+        found = all_edits(self._rewordings(text), text)
+        with suppress(NotApplicable):
+            found += Frame(bank=self.bank).moves(text, rng) if self.frames else ()
+        return found
+
+    def _rewordings(self, text: Passage) -> list[Rewording]:
+        tables = "phrases", "structure", "reviews"
+        return [found for table in tables for found in rewordings(text, table, self.bank)]
+
+
+@dataclass(kw_only=True)
+class ParaphraseNegation(Paraphrase):
+    """Negates the main clause, then rewords the result (Körner et al., 2021)."""
+
+    name: ClassVar[str] = "paraphrase-negation"
+    kind: ClassVar[Kind] = "flip"
+    tasks = ("stance", "same-side")
+
+    frames: bool = True
+
+    @property
+    def checks(self) -> Sequence[Check]:
+        # Training needs the frames with a harmless negator, however clumsy.
+        natural = () if self.bank == "training" else (one_negator,)
+        return polarity_words_fit, clean_joins, *natural
+
+    def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
+        if text.layout.is_headline:
+            raise NotApplicable("a headline")
+        negated = passage(apply_edits(text.text, rng.choice(negations(text))), text.scope)
+        return edits_between(text.text, apply_edits(negated.text, super().edit(negated, rng)))
+
+    def moves(self, text: Passage, rng: Random) -> list[list[Edit]]:
+        negated = passage(apply_edits(text.text, negations(text)[0]), text.scope)
+        moves = filter(None, super().moves(negated, rng))
+        return [edits_between(text.text, apply_edits(negated.text, edits)) for edits in moves]
+
+    def _rewordings(self, text: Passage) -> list[Rewording]:
+        """A contraction alone would only be the other form of `negation`."""
+        return [found for found in super()._rewordings(text) if "slight" not in found.rule.group]
+
+
+@dataclass(kw_only=True)
+class Request(EditAttack):
+    """Another way to ask for the same thing: "how do I", "is there a way to", "can you"."""
+
+    name: ClassVar[str] = "request"
+    needs = (_REQUESTS,)
+    tasks = ("intent",)
+
+    @property
+    def checks(self) -> Sequence[Check]:
+        return (clean_joins,)
+
+    def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
+        if text.language.analyser:
+            edits = draw(rewordings(text, "requests"), text, rng, most=1)
+        else:
+            edits = draw_swaps(text, _REQUESTS, rng, most=1)
+        if edits:
+            return edits
+        raise NotApplicable("no other way to ask fits" if "asks" in text.traits else "asks nothing")
+
+    def moves(self, text: Passage, rng: Random) -> list[list[Edit]]:
+        if text.language.analyser:
+            return all_edits(rewordings(text, "requests"), text)
+        return [[edit] for edits in phrase_swaps(text, _REQUESTS) for edit in edits]

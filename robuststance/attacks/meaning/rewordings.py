@@ -1,0 +1,186 @@
+"""Applies the rules in attacks/en/rewordings/, each a pattern and what may stand in its place."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, lru_cache
+from random import Random
+from typing import Any, NamedTuple
+from zlib import crc32
+
+from robuststance.attacks.meaning.banks import Bank
+from robuststance.core import Edit
+from robuststance.text.diff import edits_between
+from robuststance.text.english.kinds import COMMANDS
+from robuststance.text.english.patterns import LabelledSentence, Pattern
+from robuststance.text.english.vocabulary import AUXILIARIES, ENGLISH, article_for, inflect, lemmas
+from robuststance.text.passage import Passage
+from robuststance.text.traits import meets
+from robuststance.text.words import match_case
+
+_SLOT = re.compile(r"\{(\w+)(?::(\w+))?\}|~(\w+)")
+_NEVER_NAMES = AUXILIARIES | COMMANDS
+_MARKS = (" ?", " .")
+
+
+class RewordingRule(NamedTuple):
+    pattern: Pattern
+    replacements: Sequence[str]
+    group: Mapping[str, Any]
+    reserved: bool
+    """For testing: a quarter of the rules, chosen by a checksum."""
+
+
+class Rewording(NamedTuple):
+    """One place where a rule matches."""
+
+    rule: RewordingRule
+    sentence: LabelledSentence
+    found: re.Match[str]
+
+    def edits(self, replacement: str, text: Passage) -> list[Edit]:
+        """Empty where it would change a name, a quotation or protected text."""
+        sentence, layout = self.sentence.sentence, text.layout
+        first, last = self.sentence.span(self.found, "span")
+        start, end = sentence[first].start, sentence[last - 1].end
+        mark = replacement[-1] if replacement.endswith(_MARKS) else ""
+        if self._changes_name(first, last) or (mark and last < len(sentence.tokens)):
+            return []
+        new = self._filled(replacement.removesuffix(f" {mark}"), text, first)
+        if sentence[first].text[0].isupper() and self._has_place_of_capital(first):
+            new = new[0].upper() + new[1:]
+        if first and (article := sentence[first - 1]).word in ("a", "an"):
+            start, new = article.start, f"{match_case(article.text, article_for(new))} {new}"
+        edits = [
+            Edit(start + edit.start, start + edit.end, edit.new)
+            for edit in edits_between(text.text[start:end], new)
+        ]
+        if mark and sentence.closing and ("?" in sentence.closing) != (mark == "?"):
+            at = layout.text.find(sentence.closing, end)
+            if at < 0:
+                return []
+            edits.append(Edit(at, at + len(sentence.closing), mark))
+        return edits if all(map(text.accepts, edits)) else []
+
+    def _has_place_of_capital(self, index: int) -> bool:
+        sentence = self.sentence.sentence
+        after_mentions = not any(word[0].isalnum() for word in sentence.words[:index])
+        return after_mentions or (index == sentence.opening and sentence[index].word != "i")
+
+    def _changes_name(self, first: int, last: int) -> bool:
+        kept = [self.sentence.span(self.found, g) for g in self.found.groupdict() if g != "span"]
+        labels = self.found["span"].split("\x03")
+        return any(
+            (" NAME " in token or " QUOTED " in token)
+            and not any(start <= index < end for start, end in kept)
+            for index, token in zip(range(first, last), labels, strict=False)
+        )
+
+    def _filled(self, replacement: str, text: Passage, first: int) -> str:
+        parts, position = [], 0
+        for slot in _SLOT.finditer(replacement):
+            parts.append(text.layout.written(replacement[position : slot.start()]))
+            if slot[3]:
+                form = next(filter(None, self.sentence.forms[first:]))
+                parts.append(inflect(slot[3], form))
+            else:
+                parts.append(self._moved(slot[1], slot[2], text))
+            position = slot.end()
+        parts.append(text.layout.written(replacement[position:]))
+        filled = " ".join("".join(parts).split())
+        return filled if text.layout.is_tokenised else filled.replace(" ,", ",")
+
+    def _moved(self, group: str, form: str | None, text: Passage) -> str:
+        """The words that a group matched, as they stand inside a sentence."""
+        sentence = self.sentence.sentence
+        first, last = self.sentence.span(self.found, group)
+        if first == last:
+            return ""
+        head, rest = sentence[first], text.text[sentence[first].end : sentence[last - 1].end]
+        if form:
+            return inflect(lemmas(head.word)["VERB"], form) + rest
+        is_common = head.word in _NEVER_NAMES or bool(text.layout.lowered(head.start))
+        is_common = is_common and first in (0, sentence.opening)
+        return (head.text[0].lower() + head.text[1:] if is_common else head.text) + rest
+
+
+def rewordings(text: Passage, table: str, bank: Bank = "all") -> list[Rewording]:
+    """Every match of the rules of a table that suit the text."""
+    if text.layout.is_headline:
+        return []
+    found: list[Rewording] = []
+    rules = _rules(table, text.traits & _named_traits(table))
+    for sentence in _labelled(text):
+        lacks = sentence.labels.isdisjoint
+        for label in ["", *sorted(filter(rules.__contains__, sentence.labels))]:
+            for rule in rules.get(label, ()):
+                if any(map(lacks, rule.pattern.needs)):
+                    continue
+                if bank == "all" or rule.reserved == (bank == "unseen"):
+                    for match in rule.pattern.matches(sentence):
+                        found.append(Rewording(rule, sentence, match))
+    return found
+
+
+def all_edits(found: Sequence[Rewording], text: Passage) -> list[list[Edit]]:
+    ways = (one.edits(new, text) for one in found for new in one.rule.replacements)
+    return [edits for edits in ways if edits]
+
+
+def draw(found: Sequence[Rewording], text: Passage, rng: Random, most: int) -> list[Edit]:
+    """Some rewordings that lie apart. Slight ones, such as contractions, come last."""
+    chosen: list[list[Edit]] = []
+    for one in sorted(rng.sample(found, len(found)), key=lambda one: "slight" in one.rule.group):
+        edits = one.edits(rng.choice(one.rule.replacements), text)
+        if edits and not any(touch(edits, other) for other in chosen):
+            chosen.append(edits)
+            if len(chosen) == most:
+                break
+    return sorted((edit for edits in chosen for edit in edits), key=lambda edit: edit.start)
+
+
+def touch(first: Sequence[Edit], second: Sequence[Edit]) -> bool:
+    """Neighbouring words count: each rewording was chosen to fit the other's old wording."""
+    return any(a.start <= b.end + 1 and b.start <= a.end + 1 for a in first for b in second)
+
+
+def read_rules(group: Mapping[str, Any]) -> Iterator[RewordingRule]:
+    for line in filter(None, map(str.strip, group["rules"].splitlines())):
+        left, _, right = line.partition(" -> ")
+        equals, further = left.split(" = "), right.split(" | ") if right else []
+        for source in equals:
+            others = [other for other in equals if other != source] + further
+            source = source[:-2] if source.endswith(_MARKS) else source
+            source = source if "[" in source else f"[{source}]"
+            pattern = Pattern(f"{group.get('before', '')} {source} {group.get('after', '')}")
+            yield RewordingRule(pattern, others, group, crc32(line.encode()) % 4 == 0)
+
+
+@lru_cache(maxsize=256)
+def _labelled(text: Passage) -> list[LabelledSentence]:
+    return [LabelledSentence(one) for one in text.analysis.sentences if not one.is_too_long]
+
+
+@cache
+def _groups(table: str) -> list[tuple[Mapping[str, Any], list[RewordingRule]]]:
+    groups = ENGLISH.table(f"rewordings/{table}")["group"]
+    return [(group, list(read_rules(group))) for group in groups]
+
+
+@cache
+def _named_traits(table: str) -> frozenset[str]:
+    named = (group.get(key, "") for group, _ in _groups(table) for key in ("when", "unless"))
+    return frozenset(" ".join(named).replace("/", " ").split())
+
+
+@cache
+def _rules(table: str, traits: frozenset[str]) -> dict[str, list[RewordingRule]]:
+    """The rules for such a text, by a word that they need: the longest, as it is likely rare."""
+    by_word: dict[str, list[RewordingRule]] = {}
+    for group, rules in _groups(table):
+        for rule in rules if meets(traits, group) else ():
+            needed = max(rule.pattern.words, key=lambda either: min(map(len, either)), default=[""])
+            for word in needed:
+                by_word.setdefault(word, []).append(rule)
+    return by_word

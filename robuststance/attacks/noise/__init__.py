@@ -1,0 +1,1 @@
+"""Attacks on letters, spaces and spellings."""

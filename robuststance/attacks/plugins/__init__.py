@@ -1,0 +1,1 @@
+"""Users' own attacks and checks."""

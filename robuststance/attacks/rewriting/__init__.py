@@ -1,0 +1,1 @@
+"""Paraphrases by the user's own language model."""

@@ -1,0 +1,1 @@
+"""From `NAME:key=value` to attacks with their settings."""

@@ -1,0 +1,1 @@
+"""Attacks that exchange single words."""

@@ -1,0 +1,1 @@
+"""Predictions kept between runs."""

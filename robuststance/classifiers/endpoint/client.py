@@ -1,0 +1,276 @@
+"""Requests to a server: counted, retried, several at a time, and silent about keys."""
+
+from __future__ import annotations
+
+import json
+import logging
+import queue
+import random
+import re
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+from typing import Any, TypeVar
+from urllib.parse import parse_qsl, urlsplit
+
+from robuststance.classifiers.endpoint.secrets import hide, read_secret
+from robuststance.classifiers.options import ModelOptions
+from robuststance.core import InputError, ModelError
+
+logger = logging.getLogger("robuststance")
+
+Reading = TypeVar("Reading")
+
+_FIRST_WAIT = 0.5
+_LONGEST_BACKOFF = 30
+_LONGEST_RETRY_AFTER = 600
+_PASSING_STATUSES = {408, 409, 429}
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+class Failure(Exception):
+    """Its message follows the server's URL. A passing failure is worth another try."""
+
+    def __init__(self, what: str, *, passing: bool = True, wait: float | None = None) -> None:
+        super().__init__(what)
+        self.passing = passing
+        self.wait = wait
+
+
+class Client:
+    """Holds no key and no connection until its first request, and again once it is pickled."""
+
+    def __init__(
+        self,
+        url: str,
+        options: ModelOptions,
+        secrets: Sequence[str],
+        usual_key: str | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        """`usual_key` and the values of `headers` name variables that need not be set."""
+        self._url = url
+        self.name = url.partition("?")[0]
+        self._options = options
+        self._known = [*secrets, *(value for _, value in parse_qsl(urlsplit(url).query))]
+        self._key_variable = options.api_key_env or usual_key
+        self._optional_headers = headers or {}
+        self._is_copy = False
+        self._spent = 0
+        self._start()
+
+    def _start(self) -> None:
+        self._http: Any = None
+        self._secrets = self._known
+        self._lock = threading.Lock()
+        self._slots = threading.Semaphore(self._options.concurrency)
+        self._not_before = 0.0
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, **dict.fromkeys(("_http", "_secrets", "_lock", "_slots"))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, _is_copy=True)
+        self._start()
+
+    def announce(self, count: int) -> None:
+        self._require(count)
+        kept = self._options.cache and self._options.cache_key
+        hint = "" if kept else " Answers are kept for a later run only with --cache-key NAME."
+        requests = f"{count:,} request{'s' * (count != 1)}"
+        logger.info("%s to send to %s.%s", requests, self.name, hint)
+
+    def hide(self, text: str, shortest: int = 4) -> str:
+        """Hiding a value below `shortest` would garble the text and protect nothing."""
+        return hide(text, self._secrets, shortest)
+
+    def excerpt(self, text: str) -> str:
+        return " ".join(self.hide(text).split())[:300]
+
+    def post_all(
+        self, bodies: Sequence[object], read: Callable[[int, Any], Reading]
+    ) -> Iterator[tuple[int, Reading]]:
+        """What `read` makes of each body's position and response, as they come.
+
+        After a failure nothing more is sent, but what was paid for still comes.
+        """
+        self._require(len(bodies))
+        self._connect()
+        waiting: queue.SimpleQueue[int] = queue.SimpleQueue()
+        for index in range(len(bodies)):
+            waiting.put(index)
+        done: queue.SimpleQueue[tuple[int, Reading] | Exception | None] = queue.SimpleQueue()
+        stop = threading.Event()
+
+        def work() -> None:
+            try:
+                while not stop.is_set():
+                    index = waiting.get_nowait()
+                    for result in self._post(index, bodies[index], read, stop):
+                        done.put((index, result))
+            except queue.Empty:
+                pass
+            except Exception as error:
+                stop.set()
+                done.put(error)
+            finally:
+                done.put(None)
+
+        working = min(self._options.concurrency, len(bodies))
+        failure = None
+        try:
+            # Daemon threads, so that Ctrl-C does not wait for a server that hangs.
+            for _ in range(working):
+                threading.Thread(target=work, daemon=True).start()
+            while working:
+                result = done.get()
+                if result is None:
+                    working -= 1
+                elif isinstance(result, Exception):
+                    failure = failure or result
+                else:
+                    yield result
+        finally:
+            stop.set()
+        if failure is not None:
+            raise failure
+
+    def json_of(self, response: Any, advice: str = "") -> Any:
+        """Raises the `Failure` that any other response means. `advice` is for a refused body."""
+        status = response.status_code
+        if response.is_success:
+            with suppress(ValueError, RecursionError):
+                return json.loads(response.content)
+            raise Failure(f"sent something that is not JSON: {self.excerpt(response.text)!r}")
+        if status in (401, 403):
+            # The body is left out: servers quote part of the key in it.
+            raise Failure(f"answered HTTP {status}: {self._key_advice()}", passing=False)
+        detail = self.excerpt(response.text)
+        if response.is_redirect:
+            where = self.excerpt(response.headers.get("location", "").partition("?")[0])
+            detail = f"it points to {where}, and redirects are not followed"
+        elif status in (400, 413, 415, 422) and advice:
+            detail += f". {advice}"
+        no_credit = "insufficient_quota" in response.text
+        raise Failure(
+            f"answered HTTP {status}: {detail}",
+            passing=(status in _PASSING_STATUSES or status >= 500) and not no_credit,
+            wait=retry_after(response.headers),
+        )
+
+    def _key_advice(self) -> str:
+        variables = [header.partition("=")[2] for header in self._options.header_env]
+        if self._key_variable and "authorization" in self._http.headers:
+            variables.append(self._key_variable)
+        if variables:
+            return f"check the key in {' and '.join(dict.fromkeys(variables))}"
+        if self._key_variable:
+            return f"put a key in {self._key_variable}"
+        return "name the variable that holds its key with --api-key-env or --header-env"
+
+    def _require(self, count: int) -> None:
+        limit = self._options.max_requests
+        if limit is None:
+            return
+        if self._is_copy:
+            raise InputError("Workers cannot share --max-requests. Use --concurrency instead.")
+        if self._spent + count > limit:
+            sent = f", after the {self._spent:,} already sent" if self._spent else ""
+            raise InputError(
+                f"This needs {count:,} more requests{sent}, but --max-requests is {limit:,}. "
+                "Raise it, or test less with --limit or fewer attacks."
+            )
+
+    def _connect(self) -> None:
+        import httpx2
+
+        with self._lock:
+            if self._http is not None:
+                return
+            headers = self._headers()
+            self._secrets = [*self._known, *headers.values()]
+            # Its line for each request has the whole URL.
+            logging.getLogger("httpx2").setLevel(logging.WARNING)
+            self._http = httpx2.Client(
+                headers={"content-type": "application/json", **headers},
+                timeout=self._options.timeout,
+                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
+                # Texts go to the URL given: not where it points to, nor from loopback to a proxy.
+                follow_redirects=False,
+                trust_env=urlsplit(self._url).hostname not in _LOOPBACK,
+            )
+
+    def _headers(self) -> dict[str, str]:
+        headers = {name: read_secret(variable) for name, variable in self._optional_headers.items()}
+        if self._key_variable and (key := read_secret(self._key_variable)):
+            headers["authorization"] = f"Bearer {key}"
+        for name, _, variable in (header.partition("=") for header in self._options.header_env):
+            headers[name.lower()] = read_secret(variable, spaces=True)
+            if not headers[name.lower()]:
+                raise InputError(f"--header-env: the variable for {name} is not set.")
+        return {name: value for name, value in headers.items() if value}
+
+    def _post(
+        self, index: int, body: object, read: Callable[[int, Any], Reading], stop: threading.Event
+    ) -> list[Reading]:
+        """The one result, or none if `stop` is set first."""
+        tries, ready = 0, 0.0
+        while True:
+            while (pause := max(ready, self._not_before) - time.monotonic()) > 0:
+                if stop.wait(pause):
+                    return []
+            try:
+                with self._slots:
+                    if stop.is_set():
+                        return []
+                    with self._lock:
+                        self._require(1)
+                        self._spent += 1
+                    tries += 1
+                    return [read(index, self._send(body))]
+            except Failure as failure:
+                what, passing, wait = self.hide(str(failure)), failure.passing, failure.wait
+            # Raised out here, so that the error is not chained to one that holds the request.
+            if wait is not None and wait > _LONGEST_RETRY_AFTER:
+                raise ModelError(f"{self.name} {what}, and asks to wait {wait:,.0f} s.")
+            if not passing or tries > self._options.retries:
+                raise ModelError(f"{self.name} {what} (try {tries}).")
+            if wait is None:
+                backoff = min(_FIRST_WAIT * 2 ** min(tries - 1, 10), _LONGEST_BACKOFF)
+                ready = time.monotonic() + backoff * random.SystemRandom().uniform(0.75, 1)
+            else:  # The server means all of our requests, not this one alone.
+                self._not_before = max(self._not_before, time.monotonic() + wait)
+
+    def _send(self, body: object) -> Any:
+        import httpx2
+
+        try:
+            return self._http.post(self._url, content=json.dumps(body))
+        except httpx2.TimeoutException:
+            raise Failure(f"did not answer within {self._options.timeout:g} s") from None
+        except httpx2.InvalidURL:
+            raise Failure("is no valid URL", passing=False) from None
+        except httpx2.HTTPError as error:
+            raise Failure(f"cannot be reached, or broke off: {error}") from None
+
+
+def checked_json(body: object) -> None:
+    try:
+        json.dumps(body)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"--request-body is not JSON: {error}.") from error
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """In seconds, from milliseconds, seconds or a date."""
+    for name, unit in (("retry-after-ms", 1000), ("retry-after", 1)):
+        if re.fullmatch(r"\d+(\.\d+)?", value := headers.get(name, "").strip()):
+            return float(value) / unit
+    with suppress(ValueError, OverflowError):
+        date = parsedate_to_datetime(value)
+        # HTTP's dates are all in UTC, also the form that does not say so.
+        return max(0.0, date.replace(tzinfo=date.tzinfo or UTC).timestamp() - time.time())
+    return None

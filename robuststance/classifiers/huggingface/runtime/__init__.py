@@ -1,0 +1,1 @@
+"""What needs torch: the weights, and the ways to run them."""

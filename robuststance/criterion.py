@@ -1,0 +1,175 @@
+"""How scores become an answer, and which changes of answer count as harm."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from robuststance.core import NO_ANSWER, Answer, InputError, labels_in
+
+Scores = Mapping[str, float]
+ThresholdOption = float | str | Mapping[Any, float] | None
+
+USUAL_THRESHOLD = 0.5
+_SMALLEST_SCORE = 1e-300
+
+
+@dataclass(frozen=True, kw_only=True)
+class Criterion:
+    """Labels are in the data's spelling. With no threshold, the highest score wins."""
+
+    multi_label: bool = False
+    """An answer is the set of all labels that reach their thresholds."""
+    threshold: float | None = None
+    """For every label that `thresholds` does not name."""
+    thresholds: Mapping[str, float] = field(default_factory=dict)
+    otherwise: str | None = None
+    """The answer where no label reaches its threshold."""
+    positive: tuple[str, ...] = ()
+    """The classes that the model is there to catch."""
+    labelled: bool = True
+    """Without gold labels, a variant is held to the model's own answer on the original."""
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any]) -> Criterion:
+        stored = settings.get("criterion") or {}
+        return cls(**{**stored, "positive": tuple(stored.get("positive", ()))})
+
+    def at(self, given: ThresholdOption, labels: Collection[str]) -> Criterion:
+        """With the thresholds of `--threshold`. `labels` are those that can be given, if known."""
+        named = parse_thresholds(given)
+        for label in named:
+            if label is not None and labels and label not in labels:
+                known = ", ".join(labels)
+                raise InputError(f"--threshold: there is no label '{label}'. There are: {known}.")
+        bare = named.pop(None, None)
+        thresholds = {str(label): value for label, value in named.items()}
+        if bare is None:
+            return replace(self, thresholds={**self.thresholds, **thresholds})
+        if self.threshold is not None or self.multi_label:
+            return replace(self, threshold=bare, thresholds=thresholds)
+        if meant := self.positive or tuple(self.thresholds):
+            return replace(self, thresholds={**dict.fromkeys(meant, bare), **thresholds})
+        if len(labels) > 2:
+            return replace(self, threshold=bare, thresholds=thresholds)
+        one, *_ = *labels, "LABEL"
+        raise InputError(
+            f"--threshold {bare:g}: say which label is given at that score, as in "
+            f"--threshold {one}={bare:g}, or name it with --positive."
+        )
+
+    @property
+    def needs_scores(self) -> bool:
+        return self.threshold is not None or bool(self.thresholds)
+
+    def threshold_of(self, label: str) -> float | None:
+        return self.thresholds.get(label, self.threshold)
+
+    def answer(self, highest: Answer, scores: Scores | None) -> Answer:
+        """`highest` is the model's own choice, which stands where there is no threshold."""
+        if scores is None or not self.needs_scores:
+            return highest
+        reached = [label for label in scores if self._above(label, scores) >= 0]
+        if not reached and self.otherwise is not None:
+            return (self.otherwise,) if self.multi_label else self.otherwise
+        if self.multi_label:
+            return tuple(sorted(reached))
+        open_to = reached or [label for label in scores if self.threshold_of(label) is None]
+        return max(open_to, key=scores.__getitem__, default=NO_ANSWER)
+
+    def is_right(self, expected: Any, answer: Any) -> Any:
+        """Takes two answers, or two arrays with a code for each distinct answer."""
+        return expected == answer
+
+    def is_positive(self, answer: Answer | Sequence[str]) -> bool:
+        return any(label in self.positive for label in labels_in(answer))
+
+    def is_fooled(self, expected: Answer, answer: Answer) -> bool:
+        """What a search looks for: a wrong answer or, with `positive`, one on the wrong side.
+
+        A language model's reply that is no label is wrong, but it is not a find.
+        """
+        if answer == NO_ANSWER and not self.needs_scores:
+            return False
+        if self.positive:
+            return self.is_positive(expected) != self.is_positive(answer)
+        return not self.is_right(expected, answer)
+
+    def holds(self, expected: Answer, answer: Answer) -> bool:
+        """Whether a search has an answer to break."""
+        return (answer != NO_ANSWER or expected == answer) and not self.is_fooled(expected, answer)
+
+    def margin(self, expected: Answer, scores: Scores) -> float:
+        """How far the scores are from fooling the model, in log odds; below 0 they do."""
+        if self.positive:
+            lead = self._lead(self.positive, scores)
+            return lead if self.is_positive(expected) else -lead
+        if isinstance(expected, str):
+            return self._lead([expected], scores)
+        sides = (self._above(label, scores) * (1 if label in expected else -1) for label in scores)
+        return min(sides, default=math.inf)
+
+    def is_close(self, scores: Scores, tolerance: float) -> bool:
+        """Whether an error of `tolerance` in a score's log odds could turn the answer."""
+        return any(abs(self._above(label, scores)) < tolerance for label in scores)
+
+    def _above(self, label: str, scores: Scores) -> float:
+        """How far a score is above its threshold, in log odds; minus infinity without one."""
+        threshold = self.threshold_of(label)
+        return -math.inf if threshold is None else _odds(scores[label]) - _odds(threshold)
+
+    def _lead(self, labels: Collection[str], scores: Scores) -> float:
+        """How firmly one of these labels is the answer."""
+        ours = [label for label in scores if label in labels]
+        others = [label for label in scores if label not in labels]
+        limited = [label for label in scores if self.threshold_of(label) is not None]
+        our_top = max((self._above(label, scores) for label in ours), default=-math.inf)
+        if self.multi_label and self.otherwise not in labels:
+            return our_top
+        reached = [label for label in others if self._above(label, scores) >= 0]
+        if our_top > -math.inf:
+            return min(our_top, _log_ratio(ours, reached, scores))
+        unreached = min((-self._above(label, scores) for label in limited), default=math.inf)
+        if self.otherwise in labels or NO_ANSWER in labels:
+            return unreached
+        free = [label for label in others if label not in limited]
+        return min(unreached, _log_ratio(ours, free, scores))
+
+
+def parse_thresholds(given: ThresholdOption) -> dict[str | None, float]:
+    """By label; the key None holds one that names no label."""
+    if given is None:
+        return {}
+    items: list[tuple[Any, Any]]
+    if isinstance(given, Mapping):
+        items = list(given.items())
+    else:
+        parts = [item.rpartition("=") for item in str(given).split(",")]
+        items = [(label.strip() or None, value) for label, _, value in parts]
+    try:
+        found = {None if label is None else str(label): float(value) for label, value in items}
+    except (TypeError, ValueError):
+        found = {}
+    if len(found) < len(items) or not all(0 <= value <= 1 for value in found.values()):
+        raise InputError(
+            "--threshold takes a score from 0 to 1, or LABEL=SCORE once for each label, as in "
+            f"toxic=0.3,threat=0.1; not '{given}'."
+        )
+    return found
+
+
+def _log(score: float) -> float:
+    return math.log(max(score, _SMALLEST_SCORE))
+
+
+def _odds(score: float) -> float:
+    return _log(score) - _log(1 - score)
+
+
+def _log_ratio(ours: Sequence[str], others: Sequence[str], scores: Scores) -> float:
+    ours_best, others_best = (
+        max(map(scores.__getitem__, side), default=0) for side in (ours, others)
+    )
+    return _log(ours_best) - _log(others_best)

@@ -1,0 +1,1 @@
+"""Bytes to rows, a file for each format."""

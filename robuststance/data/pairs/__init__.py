@@ -1,0 +1,1 @@
+"""Debates, the pairs drawn from them, and their splits."""

@@ -1,0 +1,123 @@
+"""Collecting the shards' rows into a run, until all are done, enough is known, or Ctrl-C."""
+
+from __future__ import annotations
+
+import logging
+import signal
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from robuststance.core import Dataset, ModelInfo, Progress, Row
+from robuststance.data.assignment import better_assignment
+from robuststance.data.labels import LabelMap
+from robuststance.engine.stopping import StoppingRule
+from robuststance.results.run import Run, RunBuilder
+
+log = logging.getLogger("robuststance")
+
+_LONG_SECONDS = 120
+_TIMED_SECONDS = 2
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C. `run` holds the rows that were finished, and never passes a gate."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__()
+        self.run = run
+
+
+def record(
+    shards: Iterable[Sequence[Row]],
+    dataset: Dataset,
+    planned: Mapping[str, Any],
+    model: ModelInfo,
+    labels: LabelMap,
+    warnings: Sequence[str] = (),
+    rule: StoppingRule | None = None,
+) -> Run:
+    """The shards hold the dataset's examples in their order."""
+    settings = {
+        "model": model.name,
+        "model_settings": dict(model.settings),
+        "labels": {},
+        **planned,
+    }
+    builder = RunBuilder(dataset, settings, model_fingerprint=model.fingerprint)
+    answers: Counter[tuple[Any, Any]] = Counter()
+    interrupted = False
+    try:
+        for rows in shards:
+            with _uninterrupted():
+                builder.add(rows)
+                answers.update(
+                    {r["id"]: (r["label"], r["clean_prediction"]) for r in rows}.values()
+                )
+            if rule and rule.is_met(builder.recorder.outcomes()):
+                break
+    except KeyboardInterrupt:
+        if not answers:
+            raise
+        interrupted = True
+    if answers.total() < len(dataset.examples):
+        builder.dataset = replace(dataset, examples=dataset.examples[: answers.total()])
+    # The labels of a model that declares none are known only now.
+    builder.settings["labels"] = dict(sorted(labels.to_model.items()))
+    warnings = [*warnings, *(rule.conclude() if rule and not interrupted else ())]
+    by_highest = dataset.labelled and not labels.multi_label
+    if by_highest and (better := better_assignment(answers, labels)):
+        warnings.append(
+            "THE LABELS LOOK MISMATCHED: the model would score far better with "
+            f"--labels {better}. If that is what they mean, run again with that flag."
+        )
+    run = builder.finish(warnings, interrupted=interrupted)
+    for warning in run.summary()["warnings"]:
+        log.warning("%s", warning)
+    if interrupted:
+        raise Interrupted(run)
+    return run
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Holds Ctrl-C back, so that a shard is recorded whole."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    held: list[int] = []
+    usual = signal.signal(signal.SIGINT, lambda number, frame: held.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    if held:
+        signal.raise_signal(signal.SIGINT)
+
+
+def with_forecast(progress: Progress) -> Progress:
+    """Says once, as soon as the pace is known, that the run will be long."""
+    first: tuple[float, int] | None = None
+    told = False
+
+    def advance(stage: str, done: int, total: int) -> None:
+        nonlocal first, told
+        progress(stage, done, total)
+        if told or not done:
+            return
+        # Timed from the first answers, since loading the model says nothing of the pace.
+        first = first or (time.monotonic(), done)
+        seconds, rows = time.monotonic() - first[0], done - first[1]
+        if seconds > _TIMED_SECONDS and rows and seconds / rows * (total - done) > _LONG_SECONDS:
+            told = True
+            log.info(
+                "This run will take about %d more minutes. --within 2 stops once the flip rate "
+                "is known to ± 2 points, and Ctrl-C gives the figures so far.",
+                round(seconds / rows * (total - done) / 60),
+            )
+
+    return advance

@@ -1,0 +1,124 @@
+"""The worst-case search: each round pools the queries of all examples still unfinished."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from robuststance.core import AttackPlan, Example, Judge, Prediction, Row, Search
+from robuststance.engine.predicting import Advance, Predictor
+from robuststance.engine.rows import new_row, row_rng, set_variant
+from robuststance.engine.search.moves import MoveSpace, words_in
+from robuststance.engine.search.strategy import Query, QueryResult, RowSearch
+from robuststance.plan.plan import Plan
+
+# Each search holds all moves of its example, so only this many are alive at once.
+_SEARCHES_AT_ONCE = 256
+_REASONS = {
+    "held": "the model held within the budget",
+    "already_wrong": "the model is wrong on the unchanged text",
+    "no_moves": "nothing to edit",
+}
+
+
+def search_rows(
+    planned: AttackPlan,
+    examples: Sequence[Example],
+    clean: Sequence[Prediction],
+    plan: Plan,
+    predictor: Predictor,
+    advance: Advance,
+) -> list[Row]:
+    settings = planned.attack
+    assert isinstance(settings, Search)
+
+    def start(example: Example, prediction: Prediction) -> RowSearch | None:
+        if plan.reason_to_spare(example) or not plan.criterion.holds(
+            example.label, predictor.answer(prediction)
+        ):
+            return None
+        rng = row_rng(plan.seed, planned.name, 0, example)
+        space = MoveSpace(example, settings, plan.scope, rng)
+        margin = _margin(prediction, example, predictor) if _is_graded(prediction) else None
+        return RowSearch(space, rng, settings.queries, settings.words, margin)
+
+    rows: list[Row] = []
+    for first in range(0, len(examples), _SEARCHES_AT_ONCE):
+        part = slice(first, first + _SEARCHES_AT_ONCE)
+        searches = list(map(start, examples[part], clean[part]))
+
+        def advance_part(share: float, first: int = first, size: int = len(searches)) -> None:
+            advance((first + share * size) / len(examples))
+
+        _run_together(
+            [search for search in searches if search], predictor, plan.judge, advance_part
+        )
+        rows += (
+            _row(planned.name, plan, *pair) for pair in zip(examples[part], searches, strict=True)
+        )
+    return rows
+
+
+def _run_together(
+    searches: Sequence[RowSearch], predictor: Predictor, judge: Judge | None, advance: Advance
+) -> None:
+    unfinished = [(run, query) for search in searches if (query := next(run := search.run(), None))]
+    while unfinished:
+        answers = _answer([query for _, query in unfinished], predictor, judge)
+        asked, unfinished = unfinished, []
+        for (run, _), answer in zip(asked, answers, strict=True):
+            try:
+                unfinished.append((run, run.send(answer)))
+            except StopIteration:
+                continue
+        advance(1 - len(unfinished) / len(searches))
+
+
+def _answer(queries: list[Query], predictor: Predictor, judge: Judge | None) -> list[QueryResult]:
+    probes = [query.variant for query in queries if not query.confirms]
+    finds = [query.variant for query in queries if query.confirms]
+    usual = iter(predictor.predict([predictor.variant_input(variant) for variant in probes]))
+    exact = iter(predictor.predict([predictor.variant_input(v) for v in finds], "exact"))
+    objections = iter(judge.reasons(finds) if judge and finds else [None] * len(finds))
+    answers = []
+    for variant, confirms in queries:
+        prediction = next(exact if confirms else usual)
+        rejected = confirms and next(objections) is not None
+        label = predictor.answer(prediction)
+        fooled = predictor.criterion.is_fooled(variant.original.label, label) and not rejected
+        margin = math.inf if rejected else _margin(prediction, variant.original, predictor)
+        answers.append(QueryResult(label, fooled, margin))
+    return answers
+
+
+def _is_graded(prediction: Prediction) -> bool:
+    """Scores that are all 0 or 1 say no more than a label."""
+    return any(0 < score < 1 for score in (prediction.probabilities or {}).values())
+
+
+def _margin(prediction: Prediction, example: Example, predictor: Predictor) -> float:
+    # Rounded, so that the last bits of a float, which vary with the batch, steer nothing.
+    return round(predictor.criterion.margin(example.label, predictor.scores(prediction)), 3)
+
+
+def _row(attack: str, plan: Plan, example: Example, search: RowSearch | None) -> Row:
+    row = new_row(example, attack, "keep")
+    row["prediction"] = None
+    spared = plan.reason_to_spare(example)
+    record = row["search"] = {
+        "outcome": "skipped" if spared else "already_wrong",
+        "queries": search.queries if search else 1,
+        "found_at": None,
+        "words": None,
+    }
+    if search and search.found:
+        set_variant(row, search.space.variant(search.found), "valid")
+        row["prediction"] = search.label
+        record["outcome"], record["found_at"] = "fooled", search.found_at
+        record["words"] = words_in(search.found)
+        record["using"] = sorted({search.space.names[move.source] for move in search.found})
+        return row
+    if search:
+        record["outcome"] = "held" if search.queries > 1 else "no_moves"
+    row["reason"] = spared or _REASONS[record["outcome"]]
+    return row

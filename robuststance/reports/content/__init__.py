@@ -1,0 +1,1 @@
+"""What every format says, apart from how each lays it out."""

@@ -1,0 +1,280 @@
+"""A run's figures for each attack, and its resilience."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal
+
+from robuststance.core import NO_ANSWER
+from robuststance.reports.cells import (
+    Cell,
+    FigureTable,
+    Headline,
+    cell,
+    figure,
+    listing,
+    name,
+    percent,
+    points,
+    whole,
+)
+from robuststance.reports.content.harm import (
+    DIRECTIONS,
+    RATE_NAMES,
+    Measure,
+    attack_harm,
+    attacks_of,
+    positive_labels,
+)
+from robuststance.results.schema import BudgetPoint, Interval, RunSummary, ThresholdCurve
+from robuststance.results.stats.cautions import METRIC_NAMES
+from robuststance.results.stats.tally import wording_of
+
+_BUDGETS_SHOWN = 7
+_WORDINGS = {"frame": "frames around the text", "rewording": "rewordings of it"}
+
+
+def harm_table(summary: RunSummary, method: Measure) -> FigureTable:
+    """Of the attacks that `keep` the label, or of those that `flip` it."""
+    rows = [
+        (
+            name(attack),
+            {
+                RATE_NAMES[method]: attack_harm(summary, attack).cell,
+                "rows tested": whole(figures["tested_rows"]),
+                "passed rules": Cell(percent(figures["correctness"])),
+                "judged valid": _validity(summary, attack),
+            },
+        )
+        for attack, figures in attacks_of(summary, method).items()
+    ]
+    note = "The right answer to these variants is the opposite label."
+    if method == "keep" or not attacks_of(summary, "keep"):
+        note = validity_note(summary)
+    return FigureTable.of(f"Attacks that {method} the label", "attack", rows, note)
+
+
+def wordings_table(summary: RunSummary) -> FigureTable:
+    overall, intervals = summary["resilience"], summary["intervals"]["resilience"]
+    rows, notes = [], []
+    for key, title in _WORDINGS.items():
+        if attacks := [name(a) for a in attacks_of(summary, "keep") if wording_of(a) == key]:
+            rows.append((title, {"flip rate": figure(overall, intervals, f"{key}_flip_rate")}))
+            notes.append(f"{key.capitalize()}s: {', '.join(attacks)}.")
+    return FigureTable.of("Frames and rewordings", "edits", rows, " ".join(notes))
+
+
+def _validity(summary: RunSummary, attack: str) -> Cell:
+    if audited := summary["audit"] and summary["audit"]["attacks"].get(attack):
+        return Cell(f"{audited['valid']:,} of {audited['judged']:,} by you")
+    sample = summary["settings"]["attacks"][attack].get("validity")
+    return Cell(f"{sample['valid']:,} of {sample['judged']:,}" if sample else "no sample")
+
+
+def validity_note(summary: RunSummary) -> str:
+    settings = summary["settings"]
+    judges = [s.removeprefix("judge:") for s in settings["correctness"] if s.startswith("judge:")]
+    checks = " and ".join(["our rules", *map(name, judges)])
+    passing = f"The share that passed {checks} is not validity."
+    if "none" in settings["correctness"]:
+        passing = "These variants were replayed from a file, and no rule checked them here."
+    task = f"the task {name(settings['task'])}" if settings.get("task") else "this task"
+    samples = (attack.get("validity") for attack in settings["attacks"].values())
+    pooled = (sample["data"].split(" and ") for sample in samples if sample)
+    sets = list({name(title): None for titles in pooled for title in titles})
+    judged = f"No attack here has a blind-judged sample for {task}."
+    if sets:
+        judged = f"Judged valid is a blind sample for {task}, from {listing(sets)}, model-labelled."
+    return f"{passing} {judged} To judge these variants yourself, use robuststance audit RUN."
+
+
+def directions_table(summary: RunSummary) -> FigureTable:
+    attacks = [*attacks_of(summary, "keep"), *attacks_of(summary, "search")]
+    attacks.sort(key=lambda attack: -attack_harm(summary, attack, "evasion_rate").size)
+    rows = [
+        (name(a), {title: attack_harm(summary, a, way).cell for way, title in DIRECTIONS.items()})
+        for a in attacks
+    ]
+    positive = " or ".join(map(name, positive_labels(summary)))
+    note = (
+        f"Evasion: of the {positive} rows that were caught, the share that got through. "
+        "Over-blocking: of the other rows that were let through, the share that got caught."
+    )
+    return FigureTable.of("Evasion and over-blocking", "attack", rows, note)
+
+
+def threshold_table(curves: list[ThresholdCurve]) -> FigureTable:
+    rows = [
+        (
+            f"{name(curve['label'])}, {point['false_alarm_limit']:.0%}",
+            {
+                "threshold": Cell(
+                    "none" if point["threshold"] is None else f"{point['threshold']:.4g}"
+                ),
+                "clean": Cell(percent(point["recall"])),
+                "attacked": Cell(percent(point["attacked_recall"])),
+                "at worst": Cell(percent(point["worst_recall"])),
+            },
+        )
+        for curve in curves
+        for point in curve["operating_points"]
+    ]
+    note = (
+        "At the threshold that gives so many false alarms on these clean texts. Attacked is the "
+        "mean over a row's variants; at worst, it must be caught on all of them."
+    )
+    return FigureTable.of("Recall at fixed false alarms", "label, false alarms", rows, note)
+
+
+def search_table(summary: RunSummary) -> FigureTable:
+    rows = []
+    for attack, figures in attacks_of(summary, "search").items():
+        search = figures["search"]
+        cells = {
+            "success": attack_harm(summary, attack).cell,
+            "fooled": whole(search["fooled"]),
+            "held": whole(search["held"] + search["no_moves"]),
+            "queries": cell(search["mean_queries"]),
+            "words": cell(search["mean_words"]),
+            "judged valid": _validity(summary, attack),
+        }
+        rows.append((name(attack), cells))
+    note = "Queries: the mean for a row searched. Words: the mean for a row fooled."
+    if not attacks_of(summary, "keep"):
+        note += f" {validity_note(summary)}"
+    return FigureTable.of("Worst-case search", "search", rows, note)
+
+
+def budget_curves(summary: RunSummary) -> Iterator[tuple[str, str, list[BudgetPoint]]]:
+    """Each search's name, a unit, and its accuracy against a budget of that unit."""
+    for attack, figures in attacks_of(summary, "search").items():
+        curves = {
+            "queries": figures["search"].get("accuracy_by_queries"),
+            "words changed": figures["search"].get("accuracy_by_words"),
+        }
+        yield from ((name(attack), unit, curve) for unit, curve in curves.items() if curve)
+
+
+def accuracy_name(summary: RunSummary) -> str:
+    return "accuracy" if summary["data"]["labelled"] else "consistency"
+
+
+def budget_tables(summary: RunSummary) -> Iterator[FigureTable]:
+    measure = accuracy_name(summary)
+    for attack, unit, curve in budget_curves(summary):
+        step = max(1, (len(curve) - 1) / (_BUDGETS_SHOWN - 1))
+        shown = [curve[round(index * step)] for index in range(min(len(curve), _BUDGETS_SHOWN))]
+        cells = {f"{point['budget']:,}": cell(point["accuracy"]) for point in shown}
+        title = f"{measure.capitalize()} against the budget of {unit}: {attack}"
+        yield FigureTable.of(title, unit, [(measure, cells)])
+
+
+def answers_table(summary: RunSummary) -> FigureTable:
+    """What only a language model does: give no label, or disagree with itself."""
+    clean = summary["clean"]
+    rows = [
+        (name(attack), [whole(figures["no_answer"]), Cell(percent(figures["flip_rate"]))])
+        for attack, figures in summary["attacks"].items()
+    ]
+    repeated = clean["repeat_flip_rate"]
+    is_server = summary["settings"]["model_settings"].get("kind") == "server"
+    unlabelled = clean["no_answer"] + sum(a["no_answer"] for a in summary["attacks"].values())
+    rows.insert(0, ("unchanged text", [whole(clean["no_answer"]), Cell(percent(repeated))]))
+    note = f"An answer with no label, shown as {NO_ANSWER}, counts as wrong."
+    if repeated is not None:
+        note += (
+            f" Asked twice about the same text, the model disagreed with itself {percent(repeated)}"
+            " of the time: don't blame that much of a flip rate on the attack."
+        )
+    return FigureTable(
+        "Answers with no label, and self-disagreement",
+        ["input", "no label", "flip rate"],
+        rows if unlabelled or repeated or (repeated is not None and not is_server) else [],
+        note,
+    )
+
+
+def audit_table(summary: RunSummary) -> FigureTable:
+    audited = summary["audit"]["attacks"] if summary["audit"] else {}
+    rows = [
+        (
+            name(attack),
+            [
+                Cell(f"{found['valid']:,} of {found['judged']:,}"),
+                cell(found["correctness"], found["interval"], percent),
+                Cell(percent(summary["attacks"][attack]["correctness"])),
+            ],
+        )
+        for attack, found in audited.items()
+    ]
+    return FigureTable("Audited correctness", ["attack", "valid", "audited", "by rules"], rows)
+
+
+def leads_with_resilience(summary: RunSummary) -> bool:
+    asked = summary["settings"]["partial"] or summary["settings"]["suite"] == "paper"
+    return asked and summary["resilience"]["relative"] is not None
+
+
+def _resilience_keys(summary: RunSummary) -> tuple[str, Literal["drop", "partial_drop"]]:
+    return ("partial", "partial_drop") if summary["settings"]["partial"] else ("relative", "drop")
+
+
+def resilience_headline(summary: RunSummary) -> Headline:
+    key, drop = _resilience_keys(summary)
+    lost = summary["resilience"][drop] or 0
+    return Headline(
+        "Partial resilience" if summary["settings"]["partial"] else "Resilience",
+        figure(summary["resilience"], summary["intervals"]["resilience"], key),
+        f"net {'gain' if lost < 0 else 'drop'} {points(abs(lost))}",
+    )
+
+
+def resilience_table(summary: RunSummary) -> FigureTable:
+    overall, intervals = summary["resilience"], summary["intervals"]["resilience"]
+    figures = {
+        "Relative resilience": figure(overall, intervals, "relative"),
+        "Partial resilience": figure(overall, intervals, "partial"),
+        "Score under attack (Thorne)": figure(overall, intervals, "thorne"),
+        "Robust accuracy": figure(overall, intervals, "robust_accuracy"),
+    }
+    if audit := summary["audit"]:
+        key, _ = _resilience_keys(summary)
+        figures["Audited resilience"] = figure(audit["resilience"], audit["intervals"], key)
+    if overall["sensitivity"] is not None:
+        figures["Sensitivity to reversals"] = figure(overall, intervals, "sensitivity")
+    rows = [(title, {"points": value}) for title, value in figures.items()]
+    note = (
+        "Resilience is 100 less the average drop. Fixed rows cancel broken ones and untouched rows "
+        "count as unharmed, so it can be high for a fragile model."
+    )
+    return FigureTable.of("Resilience", "figure", rows if overall["drop"] is not None else [], note)
+
+
+def attack_score(summary: RunSummary, attack: str) -> tuple[float | None, Interval]:
+    figures, intervals = summary["attacks"][attack], summary["intervals"]["attacks"].get(attack, {})
+    drop, clean = figures["partial_drop"], summary["clean"]["score"]
+    if summary["settings"]["partial"] and drop is not None and clean is not None:
+        return clean - drop, intervals.get("partial_macro_f1")
+    return figures["score"], intervals.get("score")
+
+
+def scores_table(summary: RunSummary) -> FigureTable:
+    metric, (_, drop) = METRIC_NAMES[summary["metric"]], _resilience_keys(summary)
+
+    multi_label = summary["data"]["multi_label"]
+    title, key = ("micro F1", "micro_f1") if multi_label else ("accuracy", "accuracy")
+    clean, intervals = summary["clean"], summary["intervals"]
+    unchanged = {title: figure(clean, {}, key), metric: figure(clean, intervals["clean"], "score")}
+    rows = [("clean text", unchanged)]
+    for attack, found in attacks_of(summary, "keep").items():
+        cells = {
+            title: figure(found, {}, key),
+            metric: cell(*attack_score(summary, attack)),
+            "drop": figure(found, intervals["attacks"].get(attack, {}), drop),
+            "coverage": Cell(percent(found["coverage"])),
+        }
+        rows.append((name(attack), cells))
+    partial = summary["settings"]["partial"]
+    note = f"For {metric} and the drop, only the right rows are attacked." if partial else ""
+    defined = summary["resilience"]["drop"] is not None
+    return FigureTable.of("Score under each attack", "input", rows if defined else [], note)

@@ -1,0 +1,1 @@
+"""Limits and baselines that a run must hold."""

@@ -1,0 +1,105 @@
+"""The rules of every gate, which keep a model or a test from passing by doing nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from robuststance.results.gate.file import Limit
+from robuststance.results.run import INTERRUPTED, Run
+from robuststance.results.schema import RuleResult, RunSummary
+from robuststance.results.stats.cautions import (
+    METRIC_NAMES,
+    rows_tested,
+    too_few_tested,
+    why_untested,
+)
+from robuststance.results.stats.chance import CLEAR_LEAD, chance
+from robuststance.results.stats.metrics import RATES
+from robuststance.results.stats.outcomes import Outcomes
+
+SHARE_FOR_RESILIENCE = 0.2
+OTHER_ANSWERS = 5
+
+
+def basic_rules(run: Run, limits: Sequence[Limit] = ()) -> Iterator[RuleResult]:
+    summary = run.summary()
+    if summary.get("interrupted"):
+        yield RuleResult("the run is whole", False, f"{INTERRUPTED} Repeat it.")
+    if run.outcomes.labelled:
+        yield (majority := _beats_majority(summary))
+        if majority.passed:
+            yield _beats_chance(run.outcomes)
+    else:
+        yield _varies(run.outcomes)
+    tested = sum(why_untested(attack) is None for attack in summary["attacks"].values())
+    message = f"{tested} of {len(summary['attacks'])} attacks tested the model."
+    yield RuleResult("some attack changed rows", tested > 0, message, tested)
+    if tested:
+        yield _enough_rows(summary, limits)
+
+
+def changed_rows(summary: RunSummary, name: str) -> RuleResult:
+    attack = summary["attacks"][name]
+    reason = why_untested(attack)
+    message = f"{name} {reason or f'''covered {attack['coverage'] or 0:.1%} of the rows'''}."
+    return RuleResult(f"{name} changed rows", reason is None, message, attack["coverage"])
+
+
+def _beats_majority(summary: RunSummary) -> RuleResult:
+    score, majority = summary["clean"]["score"] or 0, summary["clean"]["majority_score"] or 0
+    constant = (
+        "giving every label" if summary["data"]["multi_label"] else "answering the majority class"
+    )
+    message = (
+        f"clean {METRIC_NAMES[summary['metric']]} is {score:.2f}, "
+        f"{'better' if score > majority else 'no better'} than the {majority:.2f} of always "
+        f"{constant}."
+    )
+    if summary["metric"] == "accuracy":
+        message += " A gate needs test rows of two classes or more."
+    return RuleResult("beats the majority class", score > majority, message, score)
+
+
+def _beats_chance(outcomes: Outcomes) -> RuleResult:
+    found = chance(outcomes)
+    message = f"Its mean recall is {found.recall:.1f}, and chance gives {found.guessing:.1f}"
+    if found.beaten:
+        message += "."
+    elif found.lead < CLEAR_LEAD and not found.beats_a_coin:
+        message += ": a coin would score as well. Check the model and --labels."
+    else:
+        message += (
+            f": too close to tell on {len(outcomes.examples):,} rows (p = {found.p_value:.3f}). "
+            "It needs a better model or more rows."
+        )
+    return RuleResult("beats chance", found.beaten, message, found.recall)
+
+
+def _varies(outcomes: Outcomes) -> RuleResult:
+    rows = len(outcomes.examples)
+    others = rows - int(np.bincount(outcomes.examples["clean"]).max())
+    needed = max(min(OTHER_ANSWERS, rows // 10), 1)
+    message = f"{others:,} of {rows:,} rows got another answer than the commonest."
+    if others < needed:
+        message += (
+            f" At least {needed} must, since a constant answer is perfectly consistent. "
+            "Add rows of the other classes."
+        )
+    return RuleResult("gives more than one answer", others >= needed, message, others)
+
+
+def _enough_rows(summary: RunSummary, limits: Sequence[Limit]) -> RuleResult:
+    overall = {limit.path[1] for limit in limits if limit.path[0] in ("resilience", "audit")}
+    overall.discard("sensitivity")
+    tested = summary["resilience"]["tested_rows"] if overall else rows_tested(summary)
+    message = f"The attacks tested {tested:,} of {summary['clean']['right_rows']:,} right answers."
+    if lack := too_few_tested(summary, tested):
+        message = f"{lack} Add rows, or attacks that keep the label and suit these texts."
+    elif overall - RATES.keys() and (lack := too_few_tested(summary, tested, SHARE_FOR_RESILIENCE)):
+        message = (
+            f"{lack} Resilience counts every other row as unharmed: add attacks, or set "
+            "--max-flip-rate in its place."
+        )
+    return RuleResult("enough rows were tested", lack is None, message, tested)

@@ -1,0 +1,84 @@
+"""A first gate file, with limits that today's run meets with room for sampling noise."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from robuststance.results.gate.basics import SHARE_FOR_RESILIENCE
+from robuststance.results.gate.file import GATE_FORMAT
+from robuststance.results.gate.regression import Margin
+from robuststance.results.schema import Interval, RunSummary
+from robuststance.results.stats.cautions import too_few_tested, why_untested
+from robuststance.results.stats.metrics import is_share
+
+_SPARE_POINTS = 1.0
+_HARMS = "flip_rate", "evasion_rate", "overblock_rate"
+
+
+def starter_gate(summary: RunSummary) -> str:
+    return "\n".join(_lines(summary)) + "\n"
+
+
+def flip_rate_ceiling(summary: RunSummary) -> float | None:
+    """The `--max-flip-rate` that the starting file's first limit amounts to."""
+    interval = summary["intervals"]["resilience"]["flip_rate"]
+    return None if interval is None else _limit("flip_rate", interval, "max")
+
+
+def _lines(summary: RunSummary) -> Iterator[str]:
+    intervals = summary["intervals"]
+    yield "# Each limit lies a point beyond the 95 % interval of the run that this was made from."
+    yield "# Scores are in points (0-100); rates and coverage are shares (0-1)."
+    yield f"format = {GATE_FORMAT}"
+    yield "\n# flip_rate is the limit to start with, and the one that --max-flip-rate sets."
+    yield "[resilience]"
+    floors = ["partial" if summary["settings"]["partial"] else "relative", "sensitivity"]
+    diluted = too_few_tested(summary, summary["resilience"]["tested_rows"], SHARE_FOR_RESILIENCE)
+    ceilings: Sequence[str] = (
+        () if too_few_tested(summary, summary["resilience"]["tested_rows"]) else _HARMS
+    )
+    yield from _limits(intervals["resilience"], ceilings, floors[1:] if diluted else floors)
+    if summary["data"]["labelled"]:
+        yield "\n[clean]"
+        yield from _limits(intervals["clean"], [], [summary["metric"], "micro_f1"])
+    for name, attack in summary["attacks"].items():
+        if why_untested(attack):
+            continue
+        yield f"\n[attacks.{_key(name)}]"
+        if "search" in attack:
+            yield from _limits(intervals["attacks"][name], ["success_rate"], [])
+        else:
+            ceilings = (*_HARMS, "drop") if attack["kind"] == "keep" else ()
+            yield from _limits(intervals["attacks"][name], ceilings, ["coverage", "sensitivity"])
+    groups = "targets" if summary["breakdowns"]["target"]["groups"] else "labels"
+    yield f'\n# [{groups}."*"]\n# min_rows = 50\n# resilience.flip_rate.max = 0.2'
+    yield "\n# Used with --baseline: a loss within the tolerance, in points, never fails."
+    yield f"[baseline]\ntolerance = {Margin().tolerance}\nsignificance = {Margin().significance}"
+
+
+def _limits(
+    intervals: Mapping[str, Interval], ceilings: Sequence[str], floors: Sequence[str]
+) -> Iterator[str]:
+    for bound, figures in ("max", ceilings), ("min", floors):
+        for figure in figures:
+            if (interval := intervals.get(figure)) and (limit := _limit(figure, interval, bound)):
+                yield f"{figure}.{bound} = {limit:g}"
+
+
+def _limit(figure: str, interval: Sequence[float], bound: str) -> float | None:
+    """None for a limit that nothing could break."""
+    scale = 100 if is_share(figure) else 1
+    if bound == "min":
+        points = math.floor(interval[0] * scale - _SPARE_POINTS)
+    else:
+        points = math.ceil(max(interval[1], 0) * scale + _SPARE_POINTS)
+    return points / scale if 0 < points < 100 else None
+
+
+def _key(name: str) -> str:
+    if re.fullmatch(r"[A-Za-z0-9_-]+", name):
+        return name
+    return json.dumps(name, ensure_ascii=False).replace("\x7f", r"\u007f")

@@ -1,0 +1,155 @@
+"""A run's rows as compact arrays, without their texts: all that the figures need."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robuststance.core import Answer, AttackSettings, labels_in
+from robuststance.criterion import Criterion
+from robuststance.results.stats.clusters import Clusters
+
+Ints = NDArray[np.integer]
+Flags = NDArray[np.bool_]
+
+LEVEL = 0.95
+Z = NormalDist().inv_cdf((1 + LEVEL) / 2)
+ABSENT = -1
+STATUSES = {"valid": 0, "rejected": 1, "not_applicable": 2}
+SEARCH_OUTCOMES = {"fooled": 0, "held": 1, "no_moves": 2, "already_wrong": 3, "skipped": 4}
+
+
+def _record(*names: str) -> np.dtype[np.void]:
+    small = {"status": np.int8, "cut": np.int8, "pushed_out": np.int8}
+    return np.dtype([(name, small.get(name, np.intc)) for name in names])
+
+
+_LINE = "example", "draw", "status", "expected", "prediction", "cut", "pushed_out"
+LINE = _record(*_LINE)
+SEARCH_LINE = _record(*_LINE, "outcome", "queries", "found_at", "words")
+EXAMPLE = _record("id", "gold", "clean", "repeat", "words", "spared")
+"""`--only` spares the examples of other labels."""
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """A value for each example, as an index into `names`."""
+
+    names: Sequence[str]
+    codes: Ints
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """The arrays hold indices into `answers`. Without labels, `gold` is the clean answer."""
+
+    answers: Sequence[Answer]
+    classes: Sequence[str]
+    """The labels that are expected somewhere. Single labels open `answers` in this order."""
+    examples: NDArray[np.void]
+    lines: dict[str, NDArray[np.void]]
+    """Each attack's, in order of example and draw; `example` is a position in `examples`."""
+    attacks: Mapping[str, AttackSettings]
+    clusters: Clusters
+    target: Grouping | None = None
+    by: dict[str, Grouping] = field(default_factory=dict)
+    criterion: Criterion = field(default_factory=Criterion)
+    z: float = Z
+    """How many standard errors an interval reaches; more where a run could stop early."""
+
+    @property
+    def labelled(self) -> bool:
+        return self.criterion.labelled
+
+    @property
+    def has_confusions(self) -> bool:
+        return self.labelled and self.members is None
+
+    @cached_property
+    def members(self) -> Flags | None:
+        """For multi-label rows, whether each answer holds each class."""
+        if all(isinstance(answer, str) for answer in self.answers):
+            return None
+        rows = [[label in labels_in(one) for label in self.classes] for one in (*self.answers, ())]
+        return np.array(rows, bool)
+
+    @cached_property
+    def right(self) -> Flags:
+        return np.asarray(self.criterion.is_right(self.examples["gold"], self.examples["clean"]))
+
+    @cached_property
+    def catches(self) -> Flags:
+        """Whether each answer is a positive one."""
+        return self._of_answers(self.criterion.is_positive)
+
+    @property
+    def aimed(self) -> Flags:
+        return np.asarray(self.examples["spared"] == 0)
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """The rows of each label."""
+        found: Counter[str] = Counter()
+        for answer, rows in zip(self.answers, np.bincount(self.examples["gold"]), strict=False):
+            found.update(dict.fromkeys(labels_in(answer), int(rows)))
+        return dict(sorted((+found).items()))
+
+    @property
+    def by_label(self) -> Grouping:
+        return Grouping([str(answer) for answer in self.answers], self.examples["gold"])
+
+    def missed(self, lines: NDArray[np.void]) -> Flags:
+        """The valid variants that were answered wrongly."""
+        right = self.criterion.is_right(lines["expected"], lines["prediction"])
+        return np.asarray((lines["status"] == STATUSES["valid"]) & ~right)
+
+    def code(self, label: str | None) -> int:
+        """A code that nothing has, where the label never occurs."""
+        return self.answers.index(label) if label in self.answers else len(self.answers)
+
+    def subset(self, chosen: Flags) -> Outcomes:
+        position = np.cumsum(chosen) - 1
+        lines = {name: every[chosen[every["example"]]] for name, every in self.lines.items()}
+        for kept in lines.values():
+            kept["example"] = position[kept["example"]]
+        return replace(
+            self,
+            examples=self.examples[chosen],
+            lines=lines,
+            clusters=self.clusters.subset(chosen),
+            target=None,
+            by={},
+        )
+
+    def of_label(self, label: str) -> Outcomes:
+        """Multi-label rows as the one decision whether to give this label."""
+        given = self._of_answers(lambda answer: label in labels_in(answer)).astype(np.intc)
+        criterion = replace(self.criterion, positive=(label,))
+        found = replace(self.recoded([(), (label,)], given), classes=[label], criterion=criterion)
+        for name, lines in found.lines.items():
+            if self.attacks[name]["search"]:
+                elsewhere = (lines["outcome"] == SEARCH_OUTCOMES["fooled"]) & ~found.missed(lines)
+                lines["outcome"][elsewhere] = SEARCH_OUTCOMES["held"]
+        return found
+
+    def recoded(self, answers: Sequence[Answer], codes: Ints, *, copy: bool = True) -> Outcomes:
+        """`codes` gives the place in `answers` of each of the present answers."""
+        codes = np.append(codes[: len(self.answers)], ABSENT)
+        examples = self.examples.copy()
+        lines = {name: every.copy() if copy else every for name, every in self.lines.items()}
+        for key in "gold", "clean", "repeat":
+            examples[key] = codes[examples[key]]
+        for every in lines.values():
+            for key in "expected", "prediction":
+                every[key] = codes[every[key]]
+        return replace(self, answers=answers, examples=examples, lines=lines)
+
+    def _of_answers(self, holds: Callable[[Answer], bool]) -> Flags:
+        """The last entry stands for `ABSENT`."""
+        return np.array([*map(holds, self.answers), False])

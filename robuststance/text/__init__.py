@@ -1,0 +1,1 @@
+"""What is known about text, with no notion of an attack."""

@@ -1,0 +1,1 @@
+"""How words are disguised, and how `normalize` reads them back."""

@@ -1,0 +1,1 @@
+"""The analyser of English: words, tags, clauses and forms."""

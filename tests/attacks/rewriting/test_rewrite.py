@@ -1,0 +1,87 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from tiny_models import CHAT_MODEL, NLI_MODEL
+
+from robuststance import InputError, ModelError, perturb
+
+ANSWERS = {
+    "The film was very good.": 'Here is a paraphrase: "The movie was really good."',
+    "the film was very good .": "<think>Hm.</think>The movie was really good.",
+    "The soup was cold.": "The soup was hot.",
+    "A man is playing a red guitar in the park.": "A man is playing a guitar.",
+    "A man is playing.": "A man is playing a red guitar.",
+    "@kim the film was very good": "the movie was really good",
+    "Nothing to add.": "Nothing to add.",
+}
+
+
+@pytest.fixture
+def server():
+    """Answers from the table, and refuses any other text. It lists the texts it was sent."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+            text = body["messages"][-1]["content"].partition(": ")[2]
+            http.asked.append(text)
+            choice = {"message": {"content": ANSWERS.get(text)}, "finish_reason": "stop"}
+            self.send_response(200 if text in ANSWERS else 404)
+            self.end_headers()
+            self.wfile.write(json.dumps({"choices": [choice]}).encode())
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as http:
+        http.asked = []
+        url = f"http://127.0.0.1:{http.server_port}/v1"
+        http.spec = f"rewrite:model=mine,endpoint={url},concurrency=1,judge={NLI_MODEL}"
+        threading.Thread(target=http.serve_forever, args=[0.01], daemon=True).start()
+        yield http
+        http.shutdown()
+
+
+def rewritten(texts, spec):
+    rows = perturb([{"text": text} for text in texts], [spec], task="other")
+    return [row["variant"] if row["status"] == "valid" else row["reason"] for row in rows]
+
+
+def test_only_an_answer_that_says_the_same_is_valid(server):
+    assert rewritten(ANSWERS, server.spec) == [
+        "The movie was really good.",
+        "the movie was really good .",
+        "the judge found no entailment",
+        "the judge found no entailment",
+        "the judge found no entailment",
+        "the edit would touch protected text or fall outside the window",
+        "the model repeated the text",
+    ]
+
+
+def test_a_run_that_failed_goes_on_without_asking_again(server):
+    with pytest.raises(ModelError, match="404"):
+        rewritten(["The film was very good.", "Not in the table."], server.spec)
+    server.asked.clear()
+    assert rewritten(["The film was very good."], server.spec) == ["The movie was really good."]
+    assert server.asked == []
+    rewritten(["The film was very good."], f"{server.spec},cache=false")
+    assert server.asked == ["The film was very good."]
+
+
+def test_it_names_what_it_needs():
+    with pytest.raises(InputError, match=r"model=.*judge="):
+        rewritten(["Hello."], "rewrite")
+
+
+def test_a_local_model_answers_a_batch_in_order():
+    from robuststance.attacks.rewriting.writers import LocalWriter, ask
+    from robuststance.classifiers import ModelOptions
+
+    questions = ["In one word, what is the capital city of France?", "The capital of Italy?"]
+    chats = [[{"role": "user", "content": question}] for question in questions]
+    france, italy = ask(LocalWriter(CHAT_MODEL, ModelOptions(), None), chats, None)
+    assert "Paris" in france
+    assert "Rome" in italy
