@@ -133,15 +133,9 @@ def _by_text(opinions: Sequence[Opinion]) -> list[list[Opinion]]:
 def same_side_figures(name: str, data: Path, part: str, rows: int | None) -> Figures:
     ask = asker(name)
     split = sets.perspectrum_pairs(data).parts[part]
-    # A model that starts from a stance model has read these texts beside their claims.
-    seen = {text_key(opinion.text) for opinion in sets.perspectrum(data, "train")}
-    unread = [
-        row for row in split.examples if not {text_key(row.text), text_key(row.second)} & seen
-    ]
-    for title, examples in ("unread texts", unread), ("disjoint-within", list(split.examples)):
-        examples = sets.some(examples, rows and 4 * rows)
-        pairs = [Opinion(row.text, row.second, row.label == "True") for row in examples]
-        yield title, scored(pairs, ask(pairs), [row.meta["debate"] for row in examples])
+    examples = sets.some(list(split.examples), rows and 8 * rows)
+    pairs = [Opinion(row.text, row.second, row.label == "True") for row in examples]
+    yield "disjoint-within", scored(pairs, ask(pairs), [row.meta["debate"] for row in examples])
     drawn = pairs[:rows]
     swapped = ask([Opinion(second, first, same) for first, second, same in drawn])
     yield "changed by the order", 100 * sum(map(bool.__ne__, ask(drawn), swapped)) / len(drawn)

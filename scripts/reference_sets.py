@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import csv
 import hashlib
+import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
@@ -21,6 +22,7 @@ from robuststance.data import read_dataset
 from robuststance.data.pairs.overlap import text_key, text_keys
 
 CLAIMS = Path(__file__).with_name("reference_claims.tsv")
+FORUMS = Path(__file__).with_name("reference_forums.toml")
 STANCES = {True: "favor", False: "against"}
 SIDES = {True: "same", False: "different"}
 T = TypeVar("T")
@@ -88,6 +90,18 @@ def argkp(data: Path, part: str) -> list[Opinion]:
     return [Opinion(row.target or "", row.text, row.label == "1") for row in rows]
 
 
+def forum_posts(data: Path) -> list[Opinion]:
+    """The only informal texts that have an open licence."""
+    debates = tomllib.loads(FORUMS.read_text(encoding="utf-8"))
+    path = data / "s3c" / "ukpconvarg1" / "arguments.csv"
+    rows = read_dataset(path, text="argument", target="debate_id", label="stance").examples
+    return [
+        Opinion(debate["claim"], row.text.replace("<br/>", ""), row.label == debate["side"])
+        for row in rows
+        if (debate := debates.get(row.target or ""))
+    ]
+
+
 def stance_rows(opinions: Iterable[Opinion]) -> Rows:
     return [{"claim": o.claim, "text": o.text, "label": STANCES[o.agrees]} for o in opinions]
 
@@ -112,6 +126,7 @@ def _with_other_targets(
 def general_stance(data: Path, argkp_rows: int, rows: int | None = None) -> Rows:
     rng = Random(0)
     opinions = perspectrum(data, "train") + rng.sample(argkp(data, "train"), argkp_rows)
+    opinions += forum_posts(data)
     return some(stance_rows(_with_other_targets(opinions, rng, with_topics=True)), rows)
 
 

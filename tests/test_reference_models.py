@@ -50,6 +50,25 @@ def test_a_same_side_model_beats_chance(name):
     assert right > 0.6 * len(pairs)
 
 
+def test_the_general_model_follows_a_claim_that_is_negated_reversed_or_a_topic():
+    text = "Animals suffer all their lives in cramped cages."
+    wanted = {
+        "Zoos should be closed": "favor",
+        "Zoos should not be closed": "against",
+        "Zoos should stay open": "against",
+        "zoos": "against",
+    }
+    answers = robuststance.load_model("stance-general")([(claim, text) for claim in wanted])
+    assert [answer.label for answer in answers] == list(wanted.values())
+
+
+def test_the_hardened_same_side_model_reads_a_negation_in_either_order():
+    claim, denial = "Homework helps pupils learn.", "Homework does not help pupils learn."
+    pairs = [(claim, denial), (denial, claim), (claim, "Pupils learn more with homework.")]
+    answers = robuststance.load_model("s3c-hardened")(pairs)
+    assert [answer.label for answer in answers] == ["different", "different", "same"]
+
+
 @pytest.mark.parametrize("names", [("favor", "against"), ("Pro", "Con"), ("1", "0")])
 def test_the_usual_label_names_match(names):
     rows = [{**row, "label": names[row["label"] == "against"]} for row in sample()[::7]]

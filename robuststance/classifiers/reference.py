@@ -17,6 +17,7 @@ REFERENCE_NAMES = (
     "stance-general",
     "s3c-albert",
     "s3c-distilroberta",
+    "s3c-hardened",
 )
 
 
