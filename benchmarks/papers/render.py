@@ -88,12 +88,19 @@ def difference_rows(cells: Cells, names: Iterable[str], *, with_authors: bool) -
             yield [_TITLES[name], "smallest it could show", *map(" to ".join, spans)]
 
 
-def split_rows(pairs: Cells, cells: Cells) -> Rows:
+def pair_rows(pairs: Cells) -> Rows:
+    for name in (name for name in ROWS if name in pairs):
+        train, test = pairs[name]["train"], pairs[name]["test"]
+        found = train["cases"], train["unique_arguments"], test["cases"]
+        beside = zip(found, PUBLISHED["s3c"]["table1"][name], strict=False)
+        yield [f"`{name}`", ROWS[name][0], *(f"{own:,} ({printed:,})" for own, printed in beside)]
+
+
+def split_rows(cells: Cells) -> Rows:
     for split in (split for split in ROWS if split in cells and split not in TASKS):
-        cell, overlap, fall = cells[split], "", ""
-        if split in pairs:
-            printed = PUBLISHED["s3c"]["table1"][split][-1]
-            overlap = f"{100 * pairs[split]['test']['overlap']:.1f} ({printed})"
+        cell, fall = cells[split], ""
+        seen = 100 * sum(by_seed(cell, "seen_in_training")) / sum(by_seed(cell, "rows"))
+        overlap = f"{seen:.1f} ({PUBLISHED['s3c']['table1'][split][-1]})"
         if split != "random" and "random" in cells:
             found = Difference.of(*(by_seed(each, "macro_f1") for each in (cells["random"], cell)))
             fall = f"{found.value:.1f}"
@@ -150,7 +157,11 @@ def tables(folder: Path) -> dict[str, str]:
         ),
         "other sets": table(scores, stance_rows(stance, others, with_authors=False)),
         "other differences": table(less, difference_rows(stance, others, with_authors=False)),
-        "splits": table(splits, split_rows(pairs, s3c)),
+        "pairs": table(
+            ["Split", "Stand-in", "Training pairs", "Their arguments", "Test pairs"],
+            pair_rows(pairs),
+        ),
+        "splits": table(splits, split_rows(s3c)),
         "architectures": table(
             ["Model", "Tokens", "Task", "Accuracy", "F1"], architecture_rows(s3c)
         ),

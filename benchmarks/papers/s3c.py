@@ -7,15 +7,20 @@ import hashlib
 import json
 import re
 import shutil
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import product
+from itertools import accumulate, product
 from pathlib import Path
+from random import Random
 
+from robuststance.core import Dataset
 from robuststance.data.pairs.arguments import Argument, read_arguments
 from robuststance.data.pairs.making import make_pairs
 from robuststance.data.pairs.splits import SPLITS
 from robuststance.training import train_s3c
+from robuststance.training.inputs import sample
 from robuststance.training.settings import S3CSettings
 
 from . import cells
@@ -35,12 +40,16 @@ SECOND_EXPERIMENT = {
     "batch_size": 16,
 }
 OUR_SETTINGS = {
-    "base": "distilbert/distilroberta-base",
-    "epochs": 2,
-    "learning_rate": 7e-5,
-    "batch_size": 128,
+    "base": "cross-encoder/nli-deberta-v3-small",
+    "lora": True,
+    "dropout": 0.0,
+    "freeze_layers": 1,
+    "epochs": 1,
+    "learning_rate": 1e-3,
+    "batch_size": 24,
 }
-"""For Table 4: a twentieth of the paper's work, and enough for every split to be learnt."""
+OUR_SIZE = {"train": 8000, "test": 2000, "debate": 120}
+"""In pairs. With OUR_SETTINGS, enough for every split of Table 4 to be learnt on a CPU."""
 
 
 def cell_name(task: str, architecture: str, length: int | str) -> str:
@@ -78,14 +87,36 @@ def statistics(arguments: Sequence[Argument], split: str) -> Cell:
     return dict(make_pairs([row._asdict() for row in arguments], split).statistics())
 
 
+def divided(arguments: Sequence[Argument], job: Cell, seed: int) -> tuple[Dataset, Dataset]:
+    """The training and test pairs.
+
+    A size is reached by leaving out whole debates, so that an argument is still in as many pairs,
+    and the test pairs have been seen as much as in the whole split.
+    """
+    rows = [row._asdict() for row in arguments]
+    if not (size := job.get("size")):
+        pairs = make_pairs(rows, job["split"], seed=seed)
+        return pairs.train, pairs.test
+    pairs = make_pairs(rows, job["split"], seed=seed, max_pairs=size["debate"])
+    counts = Counter(row.meta["debate"] for row in pairs.train.examples)
+    debates = Random(seed).sample(sorted(counts), len(counts))
+    before = accumulate((counts[debate] for debate in debates), initial=0)
+    left_out = {debate for debate, n in zip(debates, before, strict=False) if n >= size["train"]}
+    train, test = (
+        replace(part, examples=[row for row in part.examples if row.meta["debate"] not in left_out])
+        for part in (pairs.train, pairs.test)
+    )
+    return train, sample(test, size["test"], seed)
+
+
 def measure(arguments: Sequence[Argument], job: Cell, work: Path) -> Cell:
     """Each seed draws its own split."""
     seeds = []
     for seed in range(job["seeds"]):
-        pairs = make_pairs([row._asdict() for row in arguments], job["split"], seed=seed)
+        train, test = divided(arguments, job, seed)
         out = work / f"seed-{seed}"
-        report = train_s3c(pairs.train, test=pairs.test, out=out, seed=seed, **job["settings"])
-        seeds.append(report["scores"]["test"] | {"training_pairs": len(pairs.train.examples)})
+        report = train_s3c(train, test=test, out=out, seed=seed, **job["settings"])
+        seeds.append(report["scores"]["test"] | {"training_pairs": len(train.examples)})
     shutil.rmtree(work)
     return {"precision": report["precision"], "seeds": seeds}
 
@@ -115,6 +146,7 @@ def main(argv: Sequence[str]) -> None:
     for name, (row, settings) in grid.items():
         arguments, job = source(row)
         job |= {"settings": settings | changes, "seeds": options.seeds}
+        job |= {} if as_published else {"size": OUR_SIZE}
         job["departures"] = {k: v for k, v in changes.items() if settings.get(k) != v}
         path, work = options.cells / "s3c" / f"{name}.json", options.work / "s3c" / name
         cells.fill_cell(path, job, partial(measure, arguments, job, work))

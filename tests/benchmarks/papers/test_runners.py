@@ -13,6 +13,8 @@ from benchmarks.papers import cells, render, s3c, stance
 from benchmarks.papers.authors_attacks import authors_attacks
 from robuststance import perturb
 from robuststance.core import InputError
+from robuststance.data.pairs.arguments import read_arguments
+from robuststance.data.pairs.overlap import count_seen
 
 WORDS = "people should often support this important plan because schools need money".split()
 
@@ -107,9 +109,26 @@ def test_same_side_tables(folders, base, tmp_path):
     s3c.main([*folders, "--seeds", "1", "--architectures", str(base), "--lengths", "16", "32"])
     text = page(tmp_path)
     # Six debates of five arguments give 60 pairs.
-    assert cells.read_cell(tmp_path / "cells" / "pairs" / "random.json")["train"]["cases"] == 48
+    assert "| `random` | perspectrum | 48 (84,783) |" in text
     assert "| `disjoint-within` | 0.0 (2.2) |" in text and "(61.4 ± 1.46) |" in text
     assert f"| {base} | 16 | cross |" in text and f"| {base} | 32 | within |" in text
+
+
+@pytest.mark.parametrize("split", ["random", "disjoint-within", "single"])
+def test_a_smaller_split_keeps_whole_debates_and_its_overlap(split):
+    table = [
+        {"debate_id": n // 8, "argument": f"Point {n}", "stance": ("pro", "con")[n % 2]}
+        for n in range(320)
+    ]
+    arguments, size = read_arguments(table), {"train": 100, "test": 50, "debate": 120}
+    whole, _ = s3c.divided(arguments, {"split": split}, 0)
+    train, test = s3c.divided(arguments, {"split": split, "size": size}, 0)
+    kept = {row.meta["debate"] for row in train.examples}
+    assert train.examples == [row for row in whole.examples if row.meta["debate"] in kept]
+    assert 100 <= len(train.examples) < 100 + 28 and 0 < len(test.examples) <= 50
+    assert count_seen(test, train) == (len(test.examples) if split == "random" else 0)
+    shared = {row.meta["debate"] in kept for row in test.examples}
+    assert shared == {split != "disjoint-within"}
 
 
 def test_the_authors_attacks_reject_nothing_and_take_any_synonym(folders, tmp_path):
