@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import zipfile
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -27,9 +27,15 @@ class Misspelling(EditAttack):
     name = "authors-spelling"
 
     def edit(self, text: Any, rng: Random) -> Sequence[Edit]:
-        words = list(_WORD.finditer(_FIRST_TOKENS.findall(text.text)[0]))
-        chosen = zip(rng.sample(words, min(2, len(words))), (_neighbour, _swap), strict=False)
+        words = _WORD.finditer(_FIRST_TOKENS.findall(text.text)[0])
+        chosen = zip(_two_of(words, text, rng), (_neighbour, _swap), strict=False)
         return [Edit(*word.span(), slip(word[0], rng)) for word, slip in chosen]
+
+
+def _two_of(words: Iterable[re.Match[str]], text: Any, rng: Random) -> list[re.Match[str]]:
+    """No attack may edit a hashtag or a link, and drawing one would leave the row as it is."""
+    free = [word for word in words if text.accepts(Edit(*word.span(), word[0][::-1]))]
+    return rng.sample(free, min(2, len(free)))
 
 
 def _neighbour(word: str, rng: Random) -> str:
@@ -66,7 +72,7 @@ class AnySynonym(EditAttack):
 
     def edit(self, text: Any, rng: Random) -> Sequence[Edit]:
         words = [word for word in _WORD.finditer(text.text) if word[0].lower() in self.synonyms]
-        chosen = rng.sample(words, min(2, len(words)))
+        chosen = _two_of(words, text, rng)
         return [Edit(*word.span(), rng.choice(self.synonyms[word[0].lower()])) for word in chosen]
 
 

@@ -13,6 +13,7 @@ from benchmarks.papers import cells, render, s3c, stance
 from benchmarks.papers.authors_attacks import authors_attacks
 from robuststance import perturb
 from robuststance.core import InputError
+from robuststance.data import read_dataset
 from robuststance.data.pairs.arguments import read_arguments
 from robuststance.data.pairs.overlap import count_seen
 
@@ -141,6 +142,13 @@ def test_the_authors_attacks_reject_nothing_and_take_any_synonym(folders, tmp_pa
     }
     assert {edit["new"] for each in edits["synonym"] for edit in each} == {"floor plan", "design"}
     assert {len(each) for each in edits["spelling"]} == {2}
+
+
+def test_a_hashtag_does_not_keep_the_authors_attacks_from_a_row(folders, tmp_path):
+    test = read_dataset([{"text": "A plan #plan #money #now", "label": n % 2} for n in range(8)])
+    rows = list(perturb(test, authors_attacks(test, tmp_path / "wordnet.zip")))
+    assert [row["status"] for row in rows] == ["valid"] * 24
+    assert all(row["variant"].endswith(" #plan #money #now") for row in rows)
 
 
 def test_what_is_chosen():
