@@ -91,7 +91,7 @@ def argkp(data: Path, part: str) -> list[Opinion]:
 
 
 def forum_posts(data: Path) -> list[Opinion]:
-    """The only informal texts that have an open licence."""
+    """Informal texts, where the other training sets have only edited arguments."""
     debates = tomllib.loads(FORUMS.read_text(encoding="utf-8"))
     path = data / "s3c" / "ukpconvarg1" / "arguments.csv"
     rows = read_dataset(path, text="argument", target="debate_id", label="stance").examples
