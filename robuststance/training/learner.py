@@ -23,6 +23,7 @@ from robuststance.classifiers.huggingface.runtime.weights import (
     loading,
     position_limit,
     pretrained,
+    pretrained_network,
     quietly,
 )
 from robuststance.classifiers.reference import find_reference
@@ -60,7 +61,7 @@ class Learner:
 
     def _load(self, labels: list[str]) -> None:
         checkpoint, settings = self.checkpoint, self._settings
-        config = self._pretrained(transformers.AutoConfig)
+        config = pretrained(transformers.AutoConfig, checkpoint.base, settings.trust_remote_code)
         known = checkpoint.record.get("labels") or [
             *map(config.id2label.get, range(config.num_labels))
         ]
@@ -68,12 +69,10 @@ class Learner:
         config.label2id = {name: index for index, name in config.id2label.items()}
         config.problem_type = f"{'multi' if self.multi_label else 'single'}_label_classification"
         self.tokenizer = load_tokenizer(checkpoint, config, settings.trust_remote_code)
-        self.model, report = self._pretrained(
+        self.model, report = self._network(
             transformers.AutoModelForSequenceClassification,
             config=config,
-            dtype=torch.float32,
             ignore_mismatched_sizes=True,
-            output_loading_info=True,
         )
         untrained = [*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])]
         self._has_new_head = bool(untrained) and not checkpoint.adapter
@@ -93,8 +92,9 @@ class Learner:
             lora_config = _lora_config(self.model, untrained, settings.lora_rank)
             self._adapter = get_peft_model(self.model, lora_config)
 
-    def _pretrained(self, loader: Any, **options: Any) -> Any:
-        return pretrained(loader, self.checkpoint.base, self._settings.trust_remote_code, **options)
+    def _network(self, loader: Any, **options: Any) -> tuple[Any, dict[str, Any]]:
+        trust = self._settings.trust_remote_code
+        return pretrained_network(loader, self.checkpoint.base, trust, **options)
 
     def _fit_tokenizer(self) -> None:
         """Changes are made on the tokenizer, so that the saved one encodes as training did."""
@@ -118,9 +118,7 @@ class Learner:
         """The base's masked-language-model head, on this learner's own encoder."""
         base = self.checkpoint.base.path
         with loading(f"{base}, as a masked language model,"):
-            model, report = self._pretrained(
-                transformers.AutoModelForMaskedLM, dtype=torch.float32, output_loading_info=True
-            )
+            model, report = self._network(transformers.AutoModelForMaskedLM)
         if report["missing_keys"] or self.tokenizer.mask_token_id is None:
             raise InputError(
                 f"{base} has no trained masked-language-model head, which the contrastive "

@@ -173,3 +173,10 @@ def test_deberta_gives_its_own_logits_with_only_the_positions_in_use(tiny, rows,
         [0, 1], "cpu"
     )
     torch.testing.assert_close(learner.logits(batch), stock(**batch).logits, atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("lora", [False, True])
+def test_no_stage_fetches_kernels_from_the_hub(tiny, rows, lora):
+    learner, _ = prepared(tiny(), rows, lora)
+    for model in learner.model, learner.masked_language_model():
+        assert model.train().use_kernels is False

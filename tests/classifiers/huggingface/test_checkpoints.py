@@ -17,6 +17,7 @@ from robuststance.classifiers.cache import fingerprint
 from robuststance.classifiers.cache.store import Store
 from robuststance.classifiers.huggingface.checkpoint import find_checkpoint
 from robuststance.classifiers.huggingface.runtime.network import load_head_runner
+from robuststance.classifiers.huggingface.runtime.weights import load_weights
 from robuststance.core import InputError
 
 FP32 = ModelOptions(precision="fp32")
@@ -227,6 +228,11 @@ def test_a_device_that_is_not_there(folder):
         load_classifier(folder, ModelOptions(device="gpu"))
     with pytest.raises(InputError, match="no such device"):
         load_classifier(folder, ModelOptions(device="cuda:99"))("a")
+
+
+def test_a_loaded_model_fetches_no_kernels_from_the_hub(folder):
+    checkpoint = find_checkpoint(str(folder), None, None)
+    assert load_weights(checkpoint, FP32, 2).model.use_kernels is False
 
 
 def test_copies_are_small_and_share_one_loaded_model(folder, monkeypatch):

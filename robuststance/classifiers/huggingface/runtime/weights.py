@@ -130,6 +130,16 @@ def pretrained(loader: Any, location: Location, trust: bool, **settings: Any) ->
     )
 
 
+def pretrained_network(
+    loader: Any, location: Location, trust: bool, **settings: Any
+) -> tuple[Any, dict[str, Any]]:
+    """In fp32, with the report of which weights did not fit."""
+    # By default transformers fetches compiled kernels from the hub once a model is on a GPU.
+    settings |= {"use_kernels": False, "dtype": torch.float32, "output_loading_info": True}
+    model, report = pretrained(loader, location, trust, **settings)
+    return model, report
+
+
 def load_tokenizer(checkpoint: Checkpoint, config: Any, trust: bool) -> Any:
     tokenizer = pretrained(transformers.AutoTokenizer, checkpoint.tokenizer, trust)
     expected = getattr(config.get_text_config(), "vocab_size", 0)
@@ -157,14 +167,8 @@ def _load_model(checkpoint: Checkpoint, config: Any, outputs: int | None, trust:
         loader = transformers.AutoModelForSeq2SeqLM
     else:
         loader = transformers.AutoModelForCausalLM
-    model, report = pretrained(
-        loader,
-        checkpoint.base,
-        trust,
-        config=config,
-        dtype=torch.float32,
-        output_loading_info=True,
-        ignore_mismatched_sizes=True,
+    model, report = pretrained_network(
+        loader, checkpoint.base, trust, config=config, ignore_mismatched_sizes=True
     )
     if not trust:
         _refuse_stock_class(checkpoint.name, config, loader, model)
