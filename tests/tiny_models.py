@@ -97,7 +97,7 @@ def plain_probabilities(pair, *fields, **settings):
     columns = [[field] for field in fields]
     tensors = tokenizer(*columns, return_tensors="pt", return_token_type_ids=wanted, **settings)
     with torch.no_grad():
-        return model(**tensors).logits[0].softmax(0).tolist()
+        return model(**tensors.to(model.device)).logits[0].softmax(0).tolist()
 
 
 def label_probabilities(pair, prompt, answers):

@@ -24,6 +24,14 @@ def train(*arguments):
     return CliRunner().invoke(main, ["train", *map(str, arguments)])
 
 
+def report_on_cpu(*command):
+    """Two processes cannot share one GPU, and a GPU draws other dropout than a CPU."""
+    environment = os.environ | ENVIRONMENT | {"CUDA_VISIBLE_DEVICES": ""}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
 def assert_same_model(one, other):
     models = [load_file(folder / "model.safetensors") for folder in (one, other)]
     torch.testing.assert_close(*models, atol=2e-4, rtol=0)
@@ -144,17 +152,10 @@ def test_two_processes_train_the_model_of_one_with_twice_the_batches(tiny, rows,
     with socket.create_server(("127.0.0.1", 0)) as unused:
         port = str(unused.getsockname()[1])
     launch = [SCRIPTS / "torchrun", "--nproc-per-node", "2", "--master-addr", "127.0.0.1"]
-    launch += ["--master-port", port, "--no-python", SCRIPTS / "robuststance", "train"]
-    two = subprocess.run(
-        [*launch, *command, "--accumulate", "2", "--out", tmp_path / "two"],
-        env=os.environ | ENVIRONMENT | {"CUDA_VISIBLE_DEVICES": ""},
-        capture_output=True,
-        text=True,
-        timeout=300,
-    )
-    assert two.returncode == 0, two.stderr
-    one = train(*command, "--accumulate", 4, "--out", tmp_path / "one")
-    together, alone = json.loads(two.stdout), json.loads(one.stdout)
+    launch += ["--master-port", port, "--no-python"]
+    command = [SCRIPTS / "robuststance", "train", *command]
+    together = report_on_cpu(*launch, *command, "--accumulate", "2", "--out", tmp_path / "two")
+    alone = report_on_cpu(*command, "--accumulate", "4", "--out", tmp_path / "one")
     assert together["job"]["processes"] == 2
     assert together["scores"] == alone["scores"]
     assert_same_model(tmp_path / "two", tmp_path / "one")
