@@ -18,6 +18,7 @@ from robuststance.core import InputError, RobustStanceError
 from robuststance.files import write_text
 
 FORMAT = 1
+SEEDS, MOST_SEEDS = 3, 10
 HERE = Path(__file__).parent
 PUBLISHED = tomllib.loads((HERE / "published.toml").read_text(encoding="utf-8"))
 
@@ -81,7 +82,8 @@ def make_parser(description: str | None) -> argparse.ArgumentParser:
 
 def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, help="the data folder")
-    parser.add_argument("--seeds", type=int, choices=range(1, 11), default=3, metavar="N")
+    counts = range(1, MOST_SEEDS + 1)
+    parser.add_argument("--seeds", type=int, choices=counts, default=SEEDS, metavar="N")
     parser.add_argument("--work", type=Path, default=Path("runs/papers"), help="for checkpoints")
     parser.add_argument(
         "--set",

@@ -79,7 +79,7 @@ def difference_rows(cells: Cells, names: Iterable[str], *, with_authors: bool) -
         for model, figures in found.items():
             row = [_TITLES[name], f"`{model}`"]
             for figure, each in figures.items():
-                value = f"{each.value:+.1f}"
+                value = f"{each.value:+z.1f}"
                 row.append(f"**{value}**" if next(corrected) < ALPHA else value)
                 smallest.setdefault(figure, []).append(each.smallest_shown(len(tests)))
             yield row

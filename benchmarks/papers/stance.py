@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import logging
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -48,12 +49,18 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--all", action="store_true", help="all 16 data sets")
     parser.add_argument("--datasets", nargs="+", choices=DATASETS, metavar="FOLDER")
     parser.add_argument("--models", nargs="+", choices=STRATEGIES, default=STRATEGIES)
+    parser.set_defaults(seeds=None)
     return parser.parse_args(argv)
 
 
 def chosen(options: argparse.Namespace) -> list[tuple[str, str]]:
     datasets = options.datasets or (DATASETS if options.all else LARGE_TESTS)
     return list(product(datasets, options.models))
+
+
+def default_seeds(name: str, model: str) -> int:
+    """Every difference has the baseline in it, whose seeds vary the most and cost the least."""
+    return cells.MOST_SEEDS if model == "baseline" and name in LARGE_TESTS else cells.SEEDS
 
 
 def read_texts(folder: Path, part: str) -> Dataset:
@@ -76,11 +83,21 @@ def contrastive_encoder(train: Dataset, settings: StanceSettings, work: Path) ->
     if (encoder / "tokenizer_config.json").exists():
         return encoder
     splits = make_splits({"train": train}, {}, "text")
-    run_job(splits, settings, stage, plan=lambda job: paper_stages(job)[:1])
+    log = logging.getLogger("robuststance")
+    log.addFilter(_is_not_about_the_head)
+    try:
+        run_job(splits, settings, stage, plan=lambda job: paper_stages(job)[:1])
+    finally:
+        log.removeFilter(_is_not_about_the_head)
     with quietly():
         for auto in (AutoModel, AutoTokenizer):
             auto.from_pretrained(stage).save_pretrained(encoder)
     return encoder
+
+
+def _is_not_about_the_head(record: logging.LogRecord) -> bool:
+    """The contrastive stage leaves the head untrained, which often looks like a collapse."""
+    return record.funcName != "warn_of_collapse"
 
 
 def fine_tuned(train: Dataset, model: str, settings: Cell, work: Path, seed: int) -> Cell:
@@ -121,7 +138,8 @@ def main(argv: Sequence[str]) -> None:
     wordnet = options.wordnet or options.data / "wordnet.zip"
     authors = {name: authors_attacks(sets["test"], wordnet) for name, sets in data.items()}
     for name, model in grid:
-        job = {"settings": settings, "departures": departures, "seeds": options.seeds}
+        seeds = options.seeds or default_seeds(name, model)
+        job = {"settings": settings, "departures": departures, "seeds": seeds}
         job |= {part: found.fingerprint for part, found in data[name].items()}
         work = options.work / "stance" / f"{name}.{model}"
         path = options.cells / "stance" / f"{name}.{model}.json"

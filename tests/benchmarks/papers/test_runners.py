@@ -92,6 +92,22 @@ def test_seeds_share_one_contrastive_stage_and_a_run_resumes(
         stance.main([*command, "margin=1"])
 
 
+def test_only_a_fine_tuned_model_is_said_to_have_collapsed(base, tmp_path, caplog):
+    train = read_dataset([{"text": "the same words", "label": n % 2} for n in range(16)])
+    settings = {"base": str(base), "epochs": 1, "contrastive_epochs": 1, "max_length": 32}
+    stance.fine_tuned(train, "hard", settings, tmp_path, 0)
+    assert caplog.text.count("COLLAPSED") == 1
+
+
+def test_with_no_flag_the_runner_asks_for_the_committed_cells():
+    for name, model in stance.chosen(stance.parse(["DATA"])):
+        job = cells.read_cell(cells.HERE / "cells" / "stance" / f"{name}.{model}.json")["job"]
+        assert (job["settings"], job["seeds"]) == (
+            stance.SETTINGS,
+            stance.default_seeds(name, model),
+        )
+
+
 def check_shared_encoder(base, work):
     from safetensors.torch import load_file
 
