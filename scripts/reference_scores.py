@@ -2,7 +2,9 @@
 
     python scripts/reference_scores.py stance-general DATA [--dev] [--rows N]
 
---dev scores the rows that recipes are chosen on, and reads no test row.
+--dev scores the rows that recipes are chosen on, and reads no test row. In place of the 175
+published same-side cases it takes reference_cases.tsv: model-written cases of the same seven types,
+on other topics.
 """
 
 from __future__ import annotations
@@ -28,6 +30,7 @@ from robuststance.data.pairs.overlap import text_key
 from robuststance.training.inputs import sample
 from robuststance.training.scoring import score
 
+CASES = Path(__file__).with_name("reference_cases.tsv")
 FRAMES = Path(__file__).with_name("reference_frames.toml")
 UNSEEN_FLIPS = ["citation-negation:bank=unseen", "paraphrase-negation:bank=unseen"]
 SEMEVAL_CLAIMS = {
@@ -139,8 +142,7 @@ def same_side_figures(name: str, data: Path, part: str, rows: int | None) -> Fig
     drawn = pairs[:rows]
     swapped = ask([Opinion(second, first, same) for first, second, same in drawn])
     yield "changed by the order", 100 * sum(map(bool.__ne__, ask(drawn), swapped)) / len(drawn)
-    if part == "test":
-        yield from published_cases(ask, data)
+    yield from published_cases(ask, data) if part == "test" else written_cases(ask)
     test = sample(split, rows, 0)
     yield "default suite", attacked(name, test, "flip_rate")
     yield "unseen templates", attacked(name, test, "sensitivity", *UNSEEN_FLIPS)
@@ -153,11 +155,24 @@ def published_cases(ask: Callable[[Sequence[Opinion]], list[bool]], data: Path) 
     types = [row.meta[TYPE_COLUMN].strip() for row in examples]
     rule = [not NEGATOR.search(case.text) for case in cases]
     for title, answers in ("175 cases", ask(cases)), ("175 cases, negator rule", rule):
-        right = defaultdict(list)
-        for kind, case, answer in zip(types, cases, answers, strict=True):
-            right[kind].append(answer == case.agrees)
-        by_type = {kind: 100 * sum(hits) / len(hits) for kind, hits in right.items()}
-        yield title, scored(cases, answers, [case.claim for case in cases]) | {"types": by_type}
+        yield title, scored_by_type(cases, answers, types)
+
+
+def written_cases(ask: Callable[[Sequence[Opinion]], list[bool]]) -> Figures:
+    cells = [
+        (row, kind) for row in sets.table(CASES) for kind in row if kind not in ("topic", "claim")
+    ]
+    cases = [Opinion(row["claim"], row[kind], not kind.endswith("negation")) for row, kind in cells]
+    types = [kind for _, kind in cells]
+    yield "model-written cases", scored_by_type(cases, ask(cases), types)
+
+
+def scored_by_type(cases: Sequence[Opinion], answers: Sequence[bool], types: Sequence[str]) -> Any:
+    right = defaultdict(list)
+    for kind, case, answer in zip(types, cases, answers, strict=True):
+        right[kind].append(answer == case.agrees)
+    by_type = {kind: 100 * sum(hits) / len(hits) for kind, hits in right.items()}
+    return scored(cases, answers, [case.claim for case in cases]) | {"types": by_type}
 
 
 def figures(name: str, data: Path, part: str, rows: int | None = None) -> dict[str, Any]:

@@ -42,11 +42,14 @@ class Target(NamedTuple):
     agrees: bool
 
 
+def table(path: Path) -> Rows:
+    with path.open(encoding="utf-8", newline="") as stream:
+        return list(csv.DictReader(stream, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
 @cache
 def _written() -> dict[str, dict[str, str]]:
-    with CLAIMS.open(encoding="utf-8", newline="") as stream:
-        rows = csv.DictReader(stream, delimiter="\t", quoting=csv.QUOTE_NONE)
-        return {row["claim"]: row for row in rows}
+    return {row["claim"]: row for row in table(CLAIMS)}
 
 
 def _written_for(claim: str) -> Mapping[str, str]:
