@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import logging
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -83,21 +82,11 @@ def contrastive_encoder(train: Dataset, settings: StanceSettings, work: Path) ->
     if (encoder / "tokenizer_config.json").exists():
         return encoder
     splits = make_splits({"train": train}, {}, "text")
-    log = logging.getLogger("robuststance")
-    log.addFilter(_is_not_about_the_head)
-    try:
-        run_job(splits, settings, stage, plan=lambda job: paper_stages(job)[:1])
-    finally:
-        log.removeFilter(_is_not_about_the_head)
+    run_job(splits, settings, stage, plan=lambda job: paper_stages(job)[:1])
     with quietly():
         for auto in (AutoModel, AutoTokenizer):
             auto.from_pretrained(stage).save_pretrained(encoder)
     return encoder
-
-
-def _is_not_about_the_head(record: logging.LogRecord) -> bool:
-    """The contrastive stage leaves the head untrained, which often looks like a collapse."""
-    return record.funcName != "warn_of_collapse"
 
 
 def fine_tuned(train: Dataset, model: str, settings: Cell, work: Path, seed: int) -> Cell:

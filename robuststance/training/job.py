@@ -152,8 +152,10 @@ def run_job(
     try:
         trainer.run(stages)
         learner.round_as_saved()
+        # A contrastive stage leaves the head untrained, so its answers would mean nothing.
+        has_trained_head = not isinstance(stages[-1].objective, Contrastive)
         with trainer.tuned(learner.model):
-            scores = job.final_scores()
+            scores = job.final_scores() if has_trained_head else {}
         report = {
             "scores": scores,
             "history": trainer.history,
