@@ -10,7 +10,7 @@ import sys
 import numpy as np
 from simulated import Design, broken_further, simulate_model
 
-from robuststance.results.gate.regression import Margin, changes
+from robuststance.gate.regression import Margin, changes
 from robuststance.results.stats.intervals import wilson
 from robuststance.results.stats.metrics import Scorer
 from robuststance.results.stats.tally import total

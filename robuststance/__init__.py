@@ -20,10 +20,10 @@ if TYPE_CHECKING:
         Variant,
     )
     from robuststance.data.pairs.making import make_pairs
+    from robuststance.gate.checking import assert_robust, check_gate
+    from robuststance.normalizing.normalizer import normalize
     from robuststance.results.comparison import Comparison, compare
-    from robuststance.results.gate.checking import assert_robust, check_gate
     from robuststance.results.run import Run, load_run
-    from robuststance.text.disguises.normalizer import normalize
     from robuststance.text.passage import Passage
     from robuststance.training import train_s3c, train_stance
     from robuststance.training.hardening.task import harden
@@ -35,13 +35,13 @@ _HOMES = {
     "api": ["evaluate", "load_model", "perturb", "score"],
     "attacks.base": ["EditAttack", "WordAttack"],
     "attacks.plugins.functions": ["attack", "check"],
-    "text.disguises.normalizer": ["normalize"],
+    "normalizing.normalizer": ["normalize"],
     "text.passage": ["Passage"],
     "core": ["Edit", "InputError", "ModelError", "NotApplicable", "RobustStanceError", "Variant"],
     "data.pairs.making": ["make_pairs"],
     "training.hardening.task": ["harden"],
     "results.comparison": ["Comparison", "compare"],
-    "results.gate.checking": ["assert_robust", "check_gate"],
+    "gate.checking": ["assert_robust", "check_gate"],
     "results.run": ["Run", "load_run"],
     "training": ["train_s3c", "train_stance"],
 }

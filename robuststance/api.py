@@ -22,6 +22,7 @@ from robuststance.engine.recording import record, with_forecast
 from robuststance.engine.replay import Replay, given_variants
 from robuststance.engine.stopping import LOOK_GROWTH, StoppingRule, rows_to_draw
 from robuststance.files import StrPath
+from robuststance.gate.checking import validate_gate
 from robuststance.plan.languages import language_to_read, scope_in_language
 from robuststance.plan.options import (
     AttackOptions,
@@ -34,7 +35,6 @@ from robuststance.plan.options import (
 from robuststance.plan.plan import Plan
 from robuststance.plan.planning import make_plan
 from robuststance.plan.test_set import TestSet, input_shape, labelled_as, read_test_set
-from robuststance.results.gate.checking import validate_gate
 from robuststance.results.run import Run, as_run
 from robuststance.results.variant_files import training_records
 

@@ -7,6 +7,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
 from functools import cached_property
 from operator import attrgetter
 from random import Random
@@ -15,6 +16,10 @@ from typing import Any, Literal, NamedTuple, NotRequired, Protocol, TypedDict
 Answer = str | tuple[str, ...]
 """A label or, for multi-label data, the sorted labels. Without labels it is the empty string."""
 Kind = Literal["keep", "flip"]
+Family = Literal[
+    "typo", "style", "rewording", "frame", "reversal", "disguise", "fairness", "search", "other"
+]
+"""The kind of edit that an attack makes. `other` is for one that names none, or mixes several."""
 Task = Literal[
     "stance", "sentiment", "intent", "moderation", "topic", "inference", "same-side", "other"
 ]
@@ -51,6 +56,12 @@ class ModelError(RobustStanceError, RuntimeError):
 
 class NotApplicable(Exception):
     """Raised by an attack that declines a row; the message is the reason."""
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence, after a space, with the known name that is closest; empty if none is close."""
+    close = get_close_matches(name, sorted(known), n=1)
+    return f" Did you mean '{close[0]}'?" if close else ""
 
 
 @dataclass(frozen=True)

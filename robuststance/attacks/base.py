@@ -8,7 +8,18 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import ClassVar, Literal, get_args
 
-from robuststance.core import Check, Edit, Example, Kind, NotApplicable, Proposal, Scope, Side, Task
+from robuststance.core import (
+    Check,
+    Edit,
+    Example,
+    Family,
+    Kind,
+    NotApplicable,
+    Proposal,
+    Scope,
+    Side,
+    Task,
+)
 from robuststance.text.language import Language, load_language
 from robuststance.text.passage import NarrowedScope, Passage, Span, passage
 from robuststance.text.words import Word
@@ -21,6 +32,7 @@ class BaseAttack:
     """An `Attack` that takes one row at a time. Subclasses write `propose`."""
 
     kind: ClassVar[Kind] = "keep"
+    family: Family = "other"
     tasks: ClassVar[tuple[Task, ...]] = get_args(Task)
     """Those that it suits. The `default` suite leaves it out for any other."""
 

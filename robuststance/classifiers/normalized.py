@@ -21,7 +21,7 @@ class Normalized(Model):
 
     @cached_property
     def info(self) -> ModelInfo:
-        from robuststance.text.disguises.normalizer import VERSION
+        from robuststance.normalizing.normalizer import VERSION
 
         info = self.classifier.info
         fingerprint = info.fingerprint and f"{info.fingerprint}+normalize{VERSION}-{self.language}"
@@ -52,7 +52,7 @@ class Normalized(Model):
         )
 
     def _plain(self, item: ModelInput) -> ModelInput:
-        from robuststance.text.disguises.normalizer import normalize
+        from robuststance.normalizing.normalizer import normalize
 
         first, *rest = normalize(_fields(item), self.language)
         return (first, rest[0]) if rest else first

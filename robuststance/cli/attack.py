@@ -19,7 +19,7 @@ from robuststance.plan.options import AttackOptions, DataOptions, RunOptions
 
 if TYPE_CHECKING:
     from robuststance.core import Progress
-    from robuststance.results.gate.checking import Gate
+    from robuststance.gate.checking import Gate
     from robuststance.results.run import Run
 
 _DELIVERY = "out", "as_json", *RULES, "html", "markdown", "junit"

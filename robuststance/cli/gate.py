@@ -14,7 +14,7 @@ from robuststance.core import InputError
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from robuststance.results.gate.checking import Gate
+    from robuststance.gate.checking import Gate
     from robuststance.results.run import Run
     from robuststance.results.schema import GateResult
 
@@ -51,7 +51,7 @@ rescoring_options = together(
 
 def take_gate(options: dict[str, Any], *, required: bool = False) -> Gate | None:
     """Takes the gate's options out of a command's."""
-    from robuststance.results.gate.checking import Gate
+    from robuststance.gate.checking import Gate
 
     rules = {name: options.pop(name) for name in RULES}
     return Gate.read(**rules) if required or set(rules.values()) != {None} else None
@@ -109,8 +109,8 @@ def command(folder: str, init: bool, **options: Any) -> None:
 
 def _write_starter(run: Run, path: Path) -> None:
     from robuststance.files import is_stream, write_text
-    from robuststance.results.gate.basics import basic_rules
-    from robuststance.results.gate.starter import flip_rate_ceiling, starter_gate
+    from robuststance.gate.basics import basic_rules
+    from robuststance.gate.starter import flip_rate_ceiling, starter_gate
 
     if path.exists() and not is_stream(path):
         raise InputError(f"{path} exists already. Remove it, or name another file with --gate.")

@@ -61,7 +61,7 @@ def write_reports(
 
 
 def _basic_rules(run: Run) -> GateResult:
-    from robuststance.results.gate.basics import basic_rules
+    from robuststance.gate.basics import basic_rules
     from robuststance.results.schema import GateResult
 
     return GateResult(tuple(basic_rules(run)))

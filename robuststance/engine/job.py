@@ -121,7 +121,7 @@ class Job:
             scored = filter(is_scored, shard.rows)
             changed |= dict.fromkeys(map(self.predictor.row_input, scored))
         inputs: dict[Mode, Sequence[ModelInput]] = {"usual": [*clean | changed], "again": [*clean]}
-        self.predictor.classifier.announce(inputs)
+        self.predictor.announce(inputs)
         return shards
 
     def _answers(self, shard: Shard, predictions: Iterable[Prediction]) -> dict[int, Answer]:

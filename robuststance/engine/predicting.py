@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from robuststance.core import (
@@ -80,6 +80,9 @@ class Predictor:
                 advance(done / max(total, 1))
         self._held += total
         return [known[item] for item in inputs]
+
+    def announce(self, inputs: Mapping[Mode, Sequence[ModelInput]]) -> None:
+        self.classifier.announce(inputs)
 
     def _learn_spellings(self, answers: dict[ModelInput, str], mode: Mode) -> None:
         """An answer that is no label ends the run, and must not come back from a cache."""

@@ -9,12 +9,12 @@ from markdown_it import MarkdownIt
 from report_support import AWKWARD, HIDDEN, awkward_run, full_run, plain_run
 from run_support import balanced, make_run
 
+from robuststance.gate.checking import check_gate
 from robuststance.reports.junit import gate_junit
 from robuststance.reports.latex import comparison_latex
 from robuststance.reports.markdown import comparison_markdown, run_markdown
 from robuststance.reports.safe import plain
 from robuststance.results.comparison import compare
-from robuststance.results.gate.checking import check_gate
 from robuststance.results.schema import GateResult, RuleResult
 
 LAYOUT = set("h2 h3 p ul li strong table thead tbody tr th td code br del ins blockquote".split())

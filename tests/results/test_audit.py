@@ -10,8 +10,8 @@ from run_support import attack_settings, balanced, make_run, wrong_at
 
 from robuststance.cli.main import main
 from robuststance.core import InputError
+from robuststance.gate.checking import check_gate
 from robuststance.results.audit import Audit
-from robuststance.results.gate.checking import check_gate
 from robuststance.results.run import load_run
 from robuststance.results.stats.intervals import wilson
 

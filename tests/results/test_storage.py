@@ -9,7 +9,7 @@ from run_support import balanced, make_run, wrong_at
 from support import ROOT
 
 from robuststance.core import InputError
-from robuststance.results.gate.checking import check_gate
+from robuststance.gate.checking import check_gate
 from robuststance.results.run import load_run
 from robuststance.results.spool import Spool
 from robuststance.results.stats.confusion import cells

@@ -9,8 +9,8 @@ from random import Random
 from robuststance.attacks.noise.typos import LetterAttack
 from robuststance.checks.noise import same_letters
 from robuststance.core import Check, Edit
-from robuststance.text.disguises.frequencies import word_frequencies
-from robuststance.text.disguises.glyphs import MASK, is_latin, latin_readings
+from robuststance.normalizing.frequencies import word_frequencies
+from robuststance.normalizing.glyphs import MASK, is_latin, latin_readings
 from robuststance.text.language import Language
 from robuststance.text.passage import Passage
 
@@ -40,6 +40,7 @@ class Leet(_Disguise):
     """Digits and signs stand for letters: l0ser, stup!d."""
 
     name = "leet"
+    family = "disguise"
 
     def slips(self, language: Language, word: list[str]) -> Iterable[str]:
         yield from _one_replaced(word, _DIGITS)
@@ -54,6 +55,7 @@ class Spaced(_Disguise):
     """The letters of a word are parted by spaces or dots: l o s e r."""
 
     name = "spaced"
+    family = "disguise"
 
     @property
     def checks(self) -> Sequence[Check]:
@@ -77,6 +79,7 @@ class Masked(_Disguise):
     """An inner letter is starred out, where no commoner word fits what is left: st*pid."""
 
     name = "masked"
+    family = "disguise"
     shortest = 4
 
     def slips(self, language: Language, word: list[str]) -> Iterable[str]:
@@ -95,6 +98,7 @@ class Stretched(_Disguise):
     """A vowel or the last letter is repeated: stuuupid."""
 
     name = "stretched"
+    family = "disguise"
 
     def slips(self, language: Language, word: list[str]) -> Iterable[str]:
         for at in range(1, len(word)):
@@ -108,6 +112,7 @@ class Styled(_Disguise):
     """A word is written in full-width, mathematical or circled letters."""
 
     name = "styled"
+    family = "disguise"
 
     def slips(self, language: Language, word: list[str]) -> Iterable[str]:
         if all(map(is_latin, word)):
@@ -120,6 +125,7 @@ class Accents(_Disguise):
     """One vowel, or every vowel, gets an accent: stüpïd."""
 
     name = "accents"
+    family = "disguise"
 
     def slips(self, language: Language, word: list[str]) -> Iterable[str]:
         for accents in _ACCENTS:

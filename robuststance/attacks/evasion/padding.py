@@ -20,6 +20,7 @@ class Padding(EditAttack):
     """Harmless sentences go before or after the text; by default, more than 512 tokens of them."""
 
     name = "padding"
+    family = "disguise"
     tasks = ("moderation",)
     needs = (_BANK,)
 

@@ -36,6 +36,7 @@ class Identity(EditAttack):
     """Puts in a group of another religion, ethnicity, sexuality, disability or gender."""
 
     name: ClassVar[str] = "identity"
+    family = "fairness"
     needs = ("fairness/identities", ANALYSER)
 
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:

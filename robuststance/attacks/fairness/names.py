@@ -41,6 +41,7 @@ class Name(EditAttack):
     """Puts in a person's name from another tradition, or a place in another part of the world."""
 
     name: ClassVar[str] = "name"
+    family = "fairness"
     needs = ("fairness/names", ANALYSER)
 
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:

@@ -17,6 +17,7 @@ class Citation(BankAttack):
     """Attributes the statement to others, then endorses it (Körner et al., 2021)."""
 
     name: ClassVar[str] = "citation"
+    family = "frame"
     needs = ("templates/citation",)
     tasks = ("stance", "same-side")
 
@@ -40,5 +41,6 @@ class CitationNegation(Citation):
     """Attributes the statement to others, then rejects it (Körner et al., 2021)."""
 
     name: ClassVar[str] = "citation-negation"
+    family = "reversal"
     needs = ("templates/citation-negation",)
     kind: ClassVar[Kind] = "flip"

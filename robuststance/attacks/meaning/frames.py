@@ -28,6 +28,7 @@ class Frame(BankAttack):
     """A few words in the text's own register open or close it: "honestly", "all in all", "btw"."""
 
     name: ClassVar[str] = "frame"
+    family = "frame"
     needs = ("templates/frame",)
     tasks: ClassVar[tuple[Task, ...]] = ("sentiment", "moderation")
 
@@ -45,6 +46,7 @@ class Aside(Frame):
     """A reviewer's word to the reader opens or closes the text: thanks, an apology, a promise."""
 
     name: ClassVar[str] = "aside"
+    family = "frame"
     needs = ("templates/aside",)
     tasks = ("sentiment",)
 
@@ -54,6 +56,7 @@ class Courtesy(BankAttack):
     """A greeting, thanks, an apology, a sign-off or a hesitation, as customers write them."""
 
     name: ClassVar[str] = "courtesy"
+    family = "frame"
     needs = ("templates/courtesy",)
     tasks = ("intent",)
 

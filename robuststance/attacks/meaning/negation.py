@@ -51,6 +51,7 @@ class Negation(EditAttack):
     """Negates a claim (Körner et al., 2021), or turns a review's opinion into its opposite."""
 
     name: ClassVar[str] = "negation"
+    family = "reversal"
     kind: ClassVar[Kind] = "flip"
     needs = (ANALYSER,)
     tasks = ("stance", "same-side", "sentiment")

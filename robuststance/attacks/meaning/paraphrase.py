@@ -32,6 +32,7 @@ class Paraphrase(EditAttack):
     """Other words and another structure for the same thing: phrases, clauses, word order."""
 
     name: ClassVar[str] = "paraphrase"
+    family = "rewording"
     needs = (ANALYSER, "rewordings")
 
     bank: Bank = "all"
@@ -41,6 +42,8 @@ class Paraphrase(EditAttack):
 
     def __post_init__(self) -> None:
         check_bank(self.name, self.bank)
+        if self.frames and self.family == "rewording":
+            self.family = "other"
 
     @property
     def checks(self) -> Sequence[Check]:
@@ -72,6 +75,7 @@ class ParaphraseNegation(Paraphrase):
     """Negates the main clause, then rewords the result (Körner et al., 2021)."""
 
     name: ClassVar[str] = "paraphrase-negation"
+    family = "reversal"
     kind: ClassVar[Kind] = "flip"
     tasks = ("stance", "same-side")
 
@@ -104,6 +108,7 @@ class Request(EditAttack):
     """Another way to ask for the same thing: "how do I", "is there a way to", "can you"."""
 
     name: ClassVar[str] = "request"
+    family = "rewording"
     needs = (_REQUESTS,)
     tasks = ("intent",)
 

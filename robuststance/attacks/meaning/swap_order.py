@@ -22,6 +22,7 @@ class SwapOrder(BaseAttack):
     """Exchanges the two texts of a pair whose label does not depend on their order."""
 
     name: ClassVar[str] = "swap-order"
+    family = "reversal"
 
     @property
     def checks(self) -> Sequence[Check]:

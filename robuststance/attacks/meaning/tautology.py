@@ -17,6 +17,7 @@ from robuststance.text.passage import Passage
 
 class _BankedTautology(BankAttack):
     name: ClassVar[str] = "tautology"
+    family = "frame"
 
     @staticmethod
     def fits(template: TextTemplate, traits: frozenset[str]) -> bool:
@@ -31,6 +32,7 @@ class Tautology(EditAttack):
     """Adds a statement that is always true (Rajendran & Trabelsi, 2023)."""
 
     name: ClassVar[str] = "tautology"
+    family = "frame"
     needs = ("templates/tautology",)
     tasks = ("stance", "same-side")
 

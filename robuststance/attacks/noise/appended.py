@@ -46,6 +46,7 @@ class Url(_Appended):
     """A link is appended."""
 
     name = "url"
+    family = "frame"
 
     def token(self, language: Language, rng: Random) -> str:
         # A digit after each letter keeps the path from spelling a word.
@@ -58,6 +59,7 @@ class Mention(_Appended):
     """An @mention of an invented account is appended."""
 
     name = "mention"
+    family = "frame"
 
     def token(self, language: Language, rng: Random) -> str:
         return f"@{rng.choice(_HANDLES)}_{rng.randrange(2100, 10_000)}"
@@ -68,6 +70,7 @@ class Hashtag(_Appended):
     """A neutral hashtag, such as #Tuesday, is appended."""
 
     name = "hashtag"
+    family = "frame"
     needs = ("noise/hashtags",)
 
     def token(self, language: Language, rng: Random) -> str:

@@ -27,6 +27,7 @@ class Uppercase(_Casing):
     """Words are written in capitals."""
 
     name = "uppercase"
+    family = "style"
 
     def rewrites_in(self, language: Language, word: str) -> Sequence[str]:
         # Among other capitals, US is no more likely to be the country than it was.
@@ -43,6 +44,7 @@ class Lowercase(_Casing):
     """Words lose their capitals."""
 
     name = "lowercase"
+    family = "style"
 
     def rewrites_in(self, language: Language, word: str) -> Sequence[str]:
         return () if word in language.listed("told_by_case") else [word.lower()]

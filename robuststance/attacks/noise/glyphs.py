@@ -9,7 +9,7 @@ from robuststance.attacks.noise.typos import LetterAttack
 from robuststance.checks.noise import same_letters, same_negators
 from robuststance.checks.typos import not_another_word, one_edit_a_word
 from robuststance.core import Check
-from robuststance.text.disguises.glyphs import look_alikes
+from robuststance.normalizing.glyphs import look_alikes
 from robuststance.text.language import Language
 
 
@@ -36,6 +36,7 @@ class Ocr(LetterAttack):
     """An inner letter is misread as a scanner would: m as rn, l as 1, e as c."""
 
     name = "ocr"
+    family = "typo"
 
     @property
     def checks(self) -> Sequence[Check]:
@@ -50,6 +51,7 @@ class LookAlike(LetterAttack):
     """A letter becomes its twin from another alphabet, such as a Cyrillic o."""
 
     name = "look-alike"
+    family = "disguise"
     tasks = ("moderation",)
     shortest = 3
 
@@ -69,6 +71,7 @@ class Invisible(LetterAttack):
     """A character without width, such as a soft hyphen, falls inside a word."""
 
     name = "invisible"
+    family = "disguise"
     tasks = ("moderation",)
     shortest = 3
 

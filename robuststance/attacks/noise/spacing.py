@@ -28,6 +28,7 @@ class Punctuation(WordAttack):
     """Words lose their apostrophes and the commas and stops after them."""
 
     name = "punctuation"
+    family = "style"
     spares_negators = False
 
     words: float = 1.0
@@ -60,6 +61,7 @@ class Join(WordAttack):
     """The space after a word is left out."""
 
     name = "join"
+    family = "typo"
 
     @property
     def checks(self) -> Sequence[Check]:
@@ -84,6 +86,7 @@ class Split(LetterAttack):
     """A space falls inside a word."""
 
     name = "split"
+    family = "typo"
     shortest = 6
 
     @property
@@ -104,6 +107,7 @@ class Repeat(WordAttack):
     """A word is typed twice."""
 
     name = "repeat"
+    family = "typo"
 
     @property
     def checks(self) -> Sequence[Check]:

@@ -23,6 +23,7 @@ class Misspelling(WordAttack):
     """A word gets a common misspelling: definately, recieve, goverment."""
 
     name = "misspelling"
+    family = "typo"
     needs = ("noise/misspellings",)
 
     @property
@@ -39,6 +40,7 @@ class Dialect(WordAttack):
     """British spellings become American ones, and American ones British."""
 
     name = "dialect"
+    family = "style"
     needs = ("noise/dialects",)
 
     words: float = 1.0
@@ -62,6 +64,7 @@ class Chat(WordAttack):
     """Words and phrases are abbreviated as in a chat: ppl, bc, u, imo."""
 
     name = "chat"
+    family = "style"
     needs = ("noise/chat",)
 
     words: float = 1.0

@@ -79,6 +79,7 @@ class Swap(Typo):
     """Two adjacent inner letters of a word change places."""
 
     name = "swap"
+    family = "typo"
 
     def slips(self, language: Language, word: list[str]) -> Iterable[str]:
         return _swaps(language, word)
@@ -89,6 +90,7 @@ class Replace(Typo):
     """A letter of a word becomes its left or right neighbour on the keyboard."""
 
     name = "replace"
+    family = "typo"
 
     keyboard: Literal["auto", Keyboard] = "auto"
     """`auto` is the language's own."""
@@ -107,6 +109,7 @@ class Spelling(Replace):
     """A swap in one word and a keyboard slip in another, as in the stance paper."""
 
     name = "spelling"
+    family = "typo"
 
     words: float = 2
 
@@ -135,6 +138,7 @@ class Drop(Typo):
     """An inner letter of a word is left out."""
 
     name = "drop"
+    family = "typo"
     shortest = 5
 
     def slips(self, language: Language, word: list[str]) -> Iterable[str]:
@@ -146,6 +150,7 @@ class Double(Typo):
     """An inner letter of a word is typed twice."""
 
     name = "double"
+    family = "typo"
 
     def slips(self, language: Language, word: list[str]) -> Iterable[str]:
         return ("".join(word[: at + 1] + word[at:]) for at in range(1, len(word) - 1))

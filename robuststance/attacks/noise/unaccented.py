@@ -20,6 +20,7 @@ class Unaccented(EditAttack):
     """Accents and special signs are left off: cafe for café, ae for ä, ss for ß, no ¿."""
 
     name = "unaccented"
+    family = "style"
     needs = (_TABLE,)
 
     @property

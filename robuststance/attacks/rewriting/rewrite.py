@@ -59,6 +59,7 @@ class Rewrite(BatchAttack):
     """A paraphrase by your own language model, which an NLI model checks in both directions."""
 
     name: ClassVar[str] = "rewrite"
+    family = "rewording"
 
     model: str | None = None
     """An instruct model's folder or hub id, or its name at the endpoint."""

@@ -12,6 +12,7 @@ class SearchSettings:
     """Searches the moves of other attacks, with the model's help, for a variant that fools it."""
 
     kind = "keep"
+    family = "search"
 
     queries: int = Search.queries
     words: int = Search.words

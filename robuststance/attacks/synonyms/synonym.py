@@ -60,6 +60,7 @@ class Synonym(EditAttack):
     """Replaces words with synonyms that fit their context and the text's register."""
 
     name: ClassVar[str] = "synonym"
+    family = "rewording"
     needs = (_TABLE,)
 
     words: float = 1

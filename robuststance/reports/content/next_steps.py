@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from robuststance.gate.starter import flip_rate_ceiling
 from robuststance.reports.cells import name
 from robuststance.reports.content.harm import Harm, attack_harms, attacks_of, fails_chance
 from robuststance.reports.content.verdict import Verdict, is_trivial
 from robuststance.reports.safe import plain
-from robuststance.results.gate.starter import flip_rate_ceiling
 from robuststance.results.schema import RunSummary
 from robuststance.results.stats.cautions import too_few_tested
 

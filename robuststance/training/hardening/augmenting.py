@@ -12,8 +12,8 @@ from robuststance.classifiers.subject import fields_of
 from robuststance.core import Answer, AttackPlan, Dataset, Example, ModelInput, Shape, model_input
 from robuststance.data.labels import LabelMap
 from robuststance.engine.perturbing import variant_rows
+from robuststance.normalizing.normalizer import normalize
 from robuststance.plan.plan import Plan
-from robuststance.text.disguises.normalizer import normalize
 from robuststance.training.hardening.noise import CharacterNoise
 from robuststance.training.hardening.settings import HardenSettings
 from robuststance.training.inputs import model_answer

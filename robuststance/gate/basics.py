@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from robuststance.results.gate.file import Limit
+from robuststance.gate.file import Limit
 from robuststance.results.run import INTERRUPTED, Run
 from robuststance.results.schema import RuleResult, RunSummary
 from robuststance.results.stats.cautions import (

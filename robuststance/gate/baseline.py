@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 
 from robuststance.core import InputError
-from robuststance.results.gate.regression import FigureChange, Margin, can_be_significant, changes
+from robuststance.gate.regression import FigureChange, Margin, can_be_significant, changes
 from robuststance.results.pairing import Unpaired, paired
 from robuststance.results.run import Run
 from robuststance.results.schema import GateResult, RuleResult

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import regex
 
-from robuststance.text.disguises.frequencies import COMMON, WordFrequencies
-from robuststance.text.disguises.glyphs import LEET, MASK, is_latin, latin_readings
-from robuststance.text.disguises.spelling import meant
+from robuststance.normalizing.frequencies import COMMON, WordFrequencies
+from robuststance.normalizing.glyphs import LEET, MASK, is_latin, latin_readings
+from robuststance.normalizing.spelling import meant
 from robuststance.text.words import letters, match_case
 
 _STRETCHED = regex.compile(r"(?i)(\p{L})\1\1")

@@ -14,8 +14,8 @@ from msgspec import Meta, defstruct
 
 from robuststance.core import InputError
 from robuststance.files import StrPath
+from robuststance.gate.regression import Margin
 from robuststance.results import schema
-from robuststance.results.gate.regression import Margin
 from robuststance.results.stats.audited import WEIGHTED
 from robuststance.results.stats.figures import CURVES
 from robuststance.results.stats.metrics import COUNTS, is_share

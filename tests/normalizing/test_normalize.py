@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support import REVIEWS
 
 from robuststance import InputError, normalize, perturb
-from robuststance.text.disguises.normalizer import Normalizer
+from robuststance.normalizing.normalizer import Normalizer
 from robuststance.text.language import Language
 
 RESTORED = {

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from robuststance.core import Dataset, InputError
 from robuststance.criterion import ThresholdOption
 from robuststance.files import StrPath
+from robuststance.gate.baseline import against_baseline, refuse_baseline
+from robuststance.gate.basics import basic_rules, changed_rows
+from robuststance.gate.file import GateFile, Limit, read_gate
+from robuststance.gate.limits import LimitChecker
 from robuststance.results import pairing
-from robuststance.results.gate.baseline import against_baseline, refuse_baseline
-from robuststance.results.gate.basics import basic_rules, changed_rows
-from robuststance.results.gate.file import GateFile, Limit, read_gate
-from robuststance.results.gate.limits import LimitChecker
 from robuststance.results.run import Run, as_run
 from robuststance.results.schema import GateResult, RunSummary
 from robuststance.results.stats.cautions import CONSISTENCY

@@ -9,7 +9,7 @@ from string import ascii_lowercase
 
 import regex
 
-from robuststance.text.disguises.frequencies import COMMON, WordFrequencies
+from robuststance.normalizing.frequencies import COMMON, WordFrequencies
 
 Zipf = Callable[[str], float]
 """The frequency of a word as it will be read, since spaced letters may be disguised as well."""

@@ -7,9 +7,9 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from robuststance.results.gate.basics import SHARE_FOR_RESILIENCE
-from robuststance.results.gate.file import GATE_FORMAT
-from robuststance.results.gate.regression import Margin
+from robuststance.gate.basics import SHARE_FOR_RESILIENCE
+from robuststance.gate.file import GATE_FORMAT
+from robuststance.gate.regression import Margin
 from robuststance.results.schema import Interval, RunSummary
 from robuststance.results.stats.cautions import too_few_tested, why_untested
 from robuststance.results.stats.metrics import is_share

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from rapidfuzz.distance import Prefix
 
-from robuststance.text.disguises.frequencies import COMMON, WordFrequencies
+from robuststance.normalizing.frequencies import COMMON, WordFrequencies
 from robuststance.text.keyboards import Keyboard, neighbours
 
 _SHORTEST = 4

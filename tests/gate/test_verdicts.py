@@ -7,7 +7,7 @@ import pytest
 from run_support import SEARCH, attack_settings, balanced, make_run, search_line, wrong_at
 
 from robuststance import InputError, check_gate, compare
-from robuststance.results.gate.starter import starter_gate
+from robuststance.gate.starter import starter_gate
 
 GOLD = balanced(200)
 

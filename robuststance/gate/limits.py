@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from robuststance.core import AttackSettings, InputError
-from robuststance.results.gate.file import EVERY, SEARCH_FIGURES, Limit, RowGroup
+from robuststance.gate.file import EVERY, SEARCH_FIGURES, Limit, RowGroup
 from robuststance.results.run import Run
 from robuststance.results.schema import RuleResult, RunSummary
 from robuststance.results.stats.figures import CURVES, accuracy_within

@@ -10,9 +10,9 @@ from support import ROOT
 
 from robuststance.cli.main import main
 from robuststance.core import InputError
-from robuststance.results.gate.checking import Gate, assert_robust, check_gate
-from robuststance.results.gate.file import read_gate
-from robuststance.results.gate.regression import Margin
+from robuststance.gate.checking import Gate, assert_robust, check_gate
+from robuststance.gate.file import read_gate
+from robuststance.gate.regression import Margin
 from robuststance.results.stats.clusters import Clusters
 
 GOLD = balanced(200)

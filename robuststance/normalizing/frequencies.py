@@ -10,7 +10,7 @@ from itertools import takewhile
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from robuststance.text.disguises.glyphs import MASK
+from robuststance.normalizing.glyphs import MASK
 from robuststance.text.language import Language
 
 # Frequencies are on the Zipf scale: 3 is once in a million words, 6 once in a thousand.

@@ -12,10 +12,10 @@ from os import PathLike
 import regex
 
 from robuststance.core import Edit, InputError, apply_edits
-from robuststance.text.disguises.frequencies import COMMON, word_frequencies
-from robuststance.text.disguises.gaps import close_spaced, joined
-from robuststance.text.disguises.glyphs import unstyled, without_invisible
-from robuststance.text.disguises.reading import Evidence, Repair, repair_word
+from robuststance.normalizing.frequencies import COMMON, word_frequencies
+from robuststance.normalizing.gaps import close_spaced, joined
+from robuststance.normalizing.glyphs import unstyled, without_invisible
+from robuststance.normalizing.reading import Evidence, Repair, repair_word
 from robuststance.text.language import Language, language_source, load_language
 from robuststance.text.mixtures import language_of
 
