@@ -35,6 +35,8 @@ class BaseAttack:
     family: Family = "other"
     tasks: ClassVar[tuple[Task, ...]] = get_args(Task)
     """Those that it suits. The `default` suite leaves it out for any other."""
+    names_a_model: ClassVar[bool] = False
+    """Its keys say where texts are sent, so a stored run must not rebuild it."""
 
     @property
     def checks(self) -> Sequence[Check]:

@@ -60,6 +60,7 @@ class Rewrite(BatchAttack):
 
     name: ClassVar[str] = "rewrite"
     family = "rewording"
+    names_a_model = True
 
     model: str | None = None
     """An instruct model's folder or hub id, or its name at the endpoint."""
