@@ -5,8 +5,8 @@ import pytest
 
 
 @pytest.fixture
-def released(tmp_path, monkeypatch):
-    """The working directory, holding a copy of the files that 0.1.0 wrote."""
-    folder = shutil.copytree(Path(__file__).parent / "0.1.0", tmp_path / "project")
+def released(request, tmp_path, monkeypatch):
+    """The working directory, holding a copy of the files that the module's `RELEASE` wrote."""
+    folder = shutil.copytree(Path(__file__).parent / request.module.RELEASE, tmp_path / "project")
     monkeypatch.chdir(folder)
     return folder

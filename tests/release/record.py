@@ -1,13 +1,15 @@
 """Writes the files of a release, which later versions must still read.
 
-Copy a release's `mine.py`, `suite.toml` and `gate.toml` into a new folder, and run this there with
-the release to be pinned installed. Add `keywords.json`: each function's keywords with their
-defaults. The files of an earlier release are never written again.
+Run `python ../record.py` in a release's folder, with that release installed. The `mine.py`, the
+TOML files, `keywords.json`, `nl` and `vragen.csv` there are written by hand. For a new release, add
+a folder and its line to `RECORDERS`.
 """
 
 import csv
 import json
+import runpy
 import sys
+import tomllib
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -17,12 +19,13 @@ from robuststance.cli.main import main
 
 TESTS = Path(__file__).resolve().parent.parent
 ROWS = 32
+INTERRUPTED = 130
 ATTACKS = ["swap:words=2", "tautology", "synonym", "negation", "search"]
 
 
 def run(command):
     result = CliRunner().invoke(main, command.split())
-    assert result.exit_code in (0, 1), result.output
+    assert result.exit_code in (0, 1, INTERRUPTED), result.output
     return result.stdout
 
 
@@ -104,6 +107,44 @@ def record_models():
     Path("answers.json").write_text(json.dumps(answers, indent=1) + "\n")
 
 
+def write_test_sets():
+    reviews, comments, requests = (
+        read_csv(TESTS.parent / "examples" / f"{name}.csv")
+        for name in ("reviews", "comments", "requests")
+    )
+    write_csv("reviews.csv", reviews[:40])
+    write_csv("long.csv", [*reviews, *reviews, {"text": "The last row.", "label": "negative"}])
+    pairs = zip(comments[:16], comments[30:46], strict=True)
+    write_csv("comments.csv", [row for pair in pairs for row in pair])
+    topics = [{"text": row["text"], "labels": row["intent"]} for row in requests[:24]]
+    for row, other in zip(topics[::3], requests[25:], strict=False):
+        if other["intent"] != row["labels"]:
+            row["text"] += f" {other['text']}"
+            row["labels"] += f",{other['intent']}"
+    write_csv("topics.csv", topics)
+    products = runpy.run_path("mine.py")["PRODUCTS"]
+    rows = [{"text": f"Please replace my {name}.", "label": name} for name in products]
+    rows += [{"text": f"Where is the {name}?", "label": name} for name in products[:8]]
+    write_csv("products.csv", rows)
+
+
+def record_kinds_of_run():
+    write_test_sets()
+    for name, recipe in tomllib.loads(Path("runs.toml").read_text()).items():
+        line = "attack mine.py:{model} {data} --limit {rows} {flags} {attacks}".format(**recipe)
+        run(f"{line} --out {name}")
+    # A language folder is recorded by its absolute path, which is another on every machine.
+    dutch = Path("dutch/run.json")
+    dutch.write_bytes(dutch.read_bytes().replace(bytes(Path.cwd()), b"/project"))
+    flags = "--limit 28 --threshold toxic=0.3 --positive toxic --normalize"
+    run(f"attack mine.py:toxicity comments.csv {flags} --baseline only --out normalized")
+    Path("comparison.json").write_text(run("compare only normalized --json"), encoding="utf-8")
+    topics = "topics.csv --multi-label --limit 8"
+    run(f"perturb {topics} -a swap --draws 2 --out variants.jsonl")
+    scored = run(f"attack mine.py:topics {topics} --variants variants.jsonl --json")
+    Path("variants.run.json").write_text(scored, encoding="utf-8")
+
+
 def record_interface():
     sys.path.append(str(TESTS))
     from release_interface import PARTS
@@ -112,7 +153,11 @@ def record_interface():
     Path("interface.json").write_text(json.dumps(listed, indent=1) + "\n")
 
 
+RECORDERS = {
+    "9defce7": [record_interface, record_runs, record_models],
+    "137d901": [record_interface, record_kinds_of_run],
+}
+
 if __name__ == "__main__":
-    record_interface()
-    record_runs()
-    record_models()
+    for recorder in RECORDERS[Path.cwd().name]:
+        recorder()

@@ -9,9 +9,10 @@ import release_interface
 import robuststance
 from robuststance.data import read_dataset
 
-RELEASE = Path(__file__).parent / "0.1.0"
-INTERFACE = json.loads((RELEASE / "interface.json").read_text())
-DEFAULTS = json.loads((RELEASE / "keywords.json").read_text())
+RELEASE = "9defce7"
+FOLDER = Path(__file__).parent / RELEASE
+INTERFACE = json.loads((FOLDER / "interface.json").read_text())
+DEFAULTS = json.loads((FOLDER / "keywords.json").read_text())
 
 
 @pytest.mark.parametrize("part", release_interface.PARTS, ids=lambda part: part.__name__)
