@@ -47,7 +47,7 @@ def lower_cased(sentence: Sentence) -> Sentence:
 
 
 def train(sentences: list[Sentence]) -> PerceptronTagger:
-    """A tagger whose weights are whole thousandths, so that any decoder adds them exactly."""
+    """A tagger whose weights are whole thousandths, so that their sums are exact."""
     without_capitals = map(lower_cased, sentences[: int(len(sentences) * LOWER_CASED_SHARE)])
     tagger = PerceptronTagger(load=False)
     tagger.train([*without_capitals, *sentences])
@@ -59,16 +59,9 @@ def train(sentences: list[Sentence]) -> PerceptronTagger:
 
 
 def save(tagger: PerceptronTagger) -> None:
-    model = {
-        "tags": sorted(tagger.classes),
-        "unambiguous": tagger.tagdict,
-        # A string for each feature loads several times faster than a mapping for each.
-        "weights": {
-            feature: " ".join(f"{tag} {weight}" for tag, weight in sorted(weights.items()))
-            for feature, weights in tagger.model.weights.items()
-            if weights
-        },
-    }
+    """In the form that `PerceptronTagger.decode_json_obj` takes."""
+    weights = {feature: by_tag for feature, by_tag in tagger.model.weights.items() if by_tag}
+    model = weights, tagger.tagdict, sorted(tagger.classes)
     content = json.dumps(model, sort_keys=True, separators=(",", ":")).encode()
     TAGGER_FILE.write_bytes(gzip.compress(content, mtime=0))
 

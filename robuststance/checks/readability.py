@@ -1,24 +1,21 @@
 """The Flesch-Kincaid grade, from textstat's word and sentence counts and pyphen's syllables.
 
-The two counts are made here because importing textstat imports NLTK, which takes seconds. A test
-holds them to textstat's, and another the syllables to pyphen's.
+textstat's own syllable count, and so its own grade, downloads a dictionary for English.
 """
 
 from __future__ import annotations
 
 import math
-import re
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from robuststance.core import Side, Variant
 from robuststance.text.language import load_language
 
-# All punctuation but the apostrophe of a contraction.
-_PUNCTUATION = re.compile(r"[^\w\s](?!(?<=')(?:[tsd]|ve|ll|re))")
-_SENTENCE = re.compile(r"\b[^.!?]+[.!?]*")
-_LONGEST_CACHED_WORD = 40
-_CACHED_WORDS = 1 << 17
+if TYPE_CHECKING:
+    from pyphen import Pyphen
+
+_CACHED_WORDS = 1 << 16
 
 
 class TextCounts(NamedTuple):
@@ -35,9 +32,9 @@ class TextCounts(NamedTuple):
 
 @lru_cache(maxsize=4)
 def count(text: str, language: str = "en") -> TextCounts:
-    words = _words(text)
-    sentences = sum(len(_words(sentence)) > 2 for sentence in _SENTENCE.findall(text))
-    return TextCounts(len(words), max(1, sentences) if text else 0, _syllables(words, language))
+    from textstat import lexicon_count, sentence_count
+
+    return TextCounts(lexicon_count(text), sentence_count(text), _syllables(text, language))
 
 
 def same_grade(variant: Variant) -> str | None:
@@ -65,8 +62,8 @@ def _grade_change(variant: Variant, side: Side) -> int:
     start = old.rfind(" ", 0, min(edit.start for edit in edits)) + 1
     end = old.find(" ", max(edit.end for edit in edits))
     end = len(old) if end < 0 else end
-    added = _syllables(_words(new[start : end + len(new) - len(old)]), language)
-    added -= _syllables(_words(old[start:end]), language)
+    added = _syllables(new[start : end + len(new) - len(old)], language)
+    added -= _syllables(old[start:end], language)
     if not added:
         return 0
     before = count(old, language)
@@ -74,43 +71,22 @@ def _grade_change(variant: Variant, side: Side) -> int:
     return math.floor(after.grade) - math.floor(before.grade)
 
 
-def _words(text: str) -> list[str]:
-    return _PUNCTUATION.sub("", text).split()
+def _syllables(text: str, language: str) -> int:
+    from textstat.backend.selections import list_words
+
+    return sum(_word_syllables(word, language) for word in list_words(text, lowercase=True))
 
 
-def _syllables(words: list[str], language: str) -> int:
-    return sum(map(_syllables_in(language).__getitem__, words))
+@lru_cache(maxsize=_CACHED_WORDS)
+def _word_syllables(word: str, language: str) -> int:
+    hyphenator = _hyphenator(language)
+    # pyphen keeps every word for good, and typos are ever new words.
+    hyphenator.hd.cache.clear()
+    return len(hyphenator.positions(word)) + 1
 
 
-class _Syllables(dict[str, int]):
-    """By pyphen's patterns. Typos are ever new words, on which its own search is slow."""
+@cache
+def _hyphenator(language: str) -> Pyphen:
+    from pyphen import Pyphen
 
-    def __init__(self, language: str) -> None:
-        from pyphen import Pyphen
-
-        dictionary = load_language(language).settings.get("hyphenation", "en_US")
-        self._patterns = Pyphen(lang=dictionary).hd.patterns
-        self._beginnings = {key[:end] for key in self._patterns for end in range(len(key) + 1)}
-
-    def __missing__(self, word: str) -> int:
-        marked = f".{word.lower()}."
-        levels = [0] * (len(marked) + 1)
-        for start in range(len(marked) - 1):
-            for end in range(start + 1, len(marked) + 1):
-                if (part := marked[start:end]) not in self._beginnings:
-                    break
-                if part in self._patterns:
-                    place, values = self._patterns[part]
-                    for at, level in enumerate(values, start + place):
-                        if level > levels[at]:
-                            levels[at] = level
-        # An odd level is a break, unless it would leave a letter on its own.
-        syllables = 1 + sum([level % 2 for level in levels[3:-3]])
-        if len(self) >= _CACHED_WORDS:
-            self.clear()
-        if len(word) <= _LONGEST_CACHED_WORD:
-            self[word] = syllables
-        return syllables
-
-
-_syllables_in = cache(_Syllables)
+    return Pyphen(lang=load_language(language).settings.get("hyphenation", "en_US"))

@@ -1,4 +1,5 @@
 import math
+import os
 import subprocess
 import sys
 
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyphen import Pyphen
+from support import ROOT
 
 from robuststance.checks.noise import same_letters, same_negators
 from robuststance.checks.readability import count, grade_not_higher, same_grade
@@ -66,12 +68,36 @@ def test_the_grade_checks_agree_with_grading_both_texts(before, new, after, as_s
     assert (grade_not_higher(variant) is None) == (change <= 0)
 
 
-def test_grading_imports_no_nltk():
-    script = (
-        "import sys; from robuststance.checks.readability import count; count('One two three.')\n"
-        "assert not {'textstat', 'nltk'} & set(sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", script], check=True)
+OFFLINE_RUN = """
+import sys
+
+attempts = []
+
+def refuse_sockets(event, arguments):
+    if event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"):
+        attempts.append(arguments)
+        raise OSError("no network")
+
+sys.addaudithook(refuse_sockets)
+
+import robuststance.checks.readability, robuststance.text.english.analysis
+libraries = {"nltk", "textstat", "lemminflect"}
+assert libraries.isdisjoint(sys.modules), "imported before use"
+
+import nltk
+nltk.data.path.clear()
+run = robuststance.evaluate(lambda texts: ["positive"] * len(texts), sys.argv[1])
+valid = {row["attack"] for row in run.iter_rows() if row["status"] == "valid"}
+assert {"spelling", "synonym", "paraphrase"} <= valid and libraries <= sys.modules.keys()
+assert not attempts, attempts
+"""
+
+
+def test_a_default_run_needs_no_network_and_no_nltk_data(tmp_path):
+    """NLTK swallows a failed download, so the attempts are counted too."""
+    command = [sys.executable, "-c", OFFLINE_RUN, ROOT / "examples" / "reviews.csv"]
+    subprocess.run(command, check=True, env=os.environ | {"HOME": str(tmp_path)})
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(

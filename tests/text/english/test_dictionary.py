@@ -1,26 +1,30 @@
-import lemminflect
+import pytest
 
-from robuststance.text.english import dictionary
-
-ODD = ["", ",", "farms,noun", "#", "farm-", "zzzz", "é", "ß"]
+from robuststance.text.english.dictionary import conjugation, lemmas_of
 
 
-def listed(*tables):
-    return sorted({line.partition(",")[0] for table in tables for line in dictionary._lines(table)})
+@pytest.mark.parametrize(
+    ("word", "lemmas"),
+    [
+        ("leaves", {"NOUN": "leave", "VERB": "leave"}),
+        ("went", {"VERB": "go"}),
+        ("Paris", {"NOUN": "paris"}),
+        ("Went", {}),
+        ("zzzz", {}),
+        ("", {}),
+    ],
+)
+def test_lemmas(word, lemmas):
+    assert lemmas_of(word) == lemmas
 
 
-def test_lemmas_are_lemminflects():
-    words = listed("lemma_lu.csv.gz", "lemma_overrides.csv")
-    assert len(words) > 50_000
-    for word in {*map(str.lower, words), *ODD}:
-        theirs = lemminflect.getAllLemmas(word)
-        assert dictionary.lemmas_of(word) == {part: found[0] for part, found in theirs.items()}
-        is_name = bool(lemminflect.getAllLemmas(word, upos="PROPN"))
-        assert ("NOUN" in dictionary.lemmas_of(word.capitalize())) == is_name
+def test_verb_forms():
+    assert conjugation("go")["VBN"] == ["gone"]
+    assert conjugation("be")["VBD"] == ["was", "were"]
+    assert conjugation("can") == {"VB": ["can"], "VBD": ["could"]}
+    assert conjugation("zzzz") == {}
 
 
-def test_verb_forms_are_lemminflects():
-    words = listed("infl_lu.csv.gz", "infl_overrides.csv")
-    for word in {*map(str.lower, words), *ODD, "can", "may", "shall", "ought", "be"}:
-        theirs = lemminflect.getAllInflections(word, upos="VERB")
-        assert dictionary.conjugation(word) == {tag: list(found) for tag, found in theirs.items()}
+def test_a_caller_may_change_the_forms():
+    conjugation("go")["VBD"].clear()
+    assert conjugation("go")["VBD"] == ["went"]
