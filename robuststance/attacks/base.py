@@ -1,4 +1,7 @@
-"""The base classes of attacks."""
+"""The base classes of attacks, each with one method to write.
+
+`WordAttack.rewrites` changes a word, `EditAttack.edit` a text, and `BatchAttack.edit_batch` many.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +32,7 @@ _SAMPLED_MOVES = 8
 
 
 class BaseAttack:
-    """An `Attack` that takes one row at a time. Subclasses write `propose`."""
+    """What all attacks share. Only one that works on whole rows, like a stack, writes `propose`."""
 
     kind: ClassVar[Kind] = "keep"
     family: Family = "other"
@@ -161,6 +164,12 @@ class BatchAttack(EditAttack):
         return found
 
 
+class WordInLanguage(str):
+    """A word as `rewrites` gets it: a string that knows the language of its text."""
+
+    language: Language
+
+
 @dataclass(kw_only=True)
 class WordAttack(EditAttack):
     """Changes some words, each at most once. Subclasses write `rewrites`."""
@@ -174,13 +183,9 @@ class WordAttack(EditAttack):
         """The spans that may be changed."""
         return text.words
 
-    def rewrites(self, word: str) -> Sequence[str]:
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
         """All that may stand in place of a spot."""
         raise NotImplementedError
-
-    def rewrites_in(self, language: Language, word: str) -> Sequence[str]:
-        """Write this in place of `rewrites` where they depend on the language."""
-        return self.rewrites(word)
 
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
         budget = text.budget(self.words)
@@ -208,7 +213,9 @@ class WordAttack(EditAttack):
     def _options(self, spot: Word, language: Language) -> Sequence[str]:
         if self.spares_negators and language.is_negator(spot.text):
             return ()
-        return [new for new in self.rewrites_in(language, spot.text) if new != spot.text]
+        word = WordInLanguage(spot.text)
+        word.language = language
+        return [new for new in self.rewrites(word) if new != spot.text]
 
 
 def attempt(propose: Callable[..., Sequence[Edit]], *arguments: object) -> Proposal:

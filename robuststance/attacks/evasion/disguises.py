@@ -6,13 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
-from robuststance.attacks.noise.typos import LetterAttack
+from robuststance.attacks.base import WordInLanguage
+from robuststance.attacks.noise.typos import LetterAttack, spliced
 from robuststance.checks.noise import same_letters
-from robuststance.core import Check, Edit
+from robuststance.core import Edit
 from robuststance.normalizing.frequencies import word_frequencies
 from robuststance.normalizing.glyphs import MASK, is_latin, latin_readings
-from robuststance.text.language import Language
 from robuststance.text.passage import Passage
+from robuststance.text.words import letters
 
 _DIGITS = {"a": "4", "e": "3", "i": "1", "o": "0", "s": "5", "t": "7"}
 # Only inside a word: at an end they would read as a mention, a price or an exclamation.
@@ -29,6 +30,7 @@ _RARE = 2.0
 
 @dataclass(kw_only=True)
 class _Disguise(LetterAttack):
+    family = "disguise"
     tasks = ("moderation",)
     shortest = 3
 
@@ -40,14 +42,15 @@ class Leet(_Disguise):
     """Digits and signs stand for letters: l0ser, stup!d."""
 
     name = "leet"
-    family = "disguise"
 
-    def slips(self, language: Language, word: list[str]) -> Iterable[str]:
-        yield from _one_replaced(word, _DIGITS)
-        yield from (word[0] + inner + word[-1] for inner in _one_replaced(word[1:-1], _SIGNS))
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
+        spelled = letters(word)
+        yield from _one_replaced(spelled, _DIGITS)
+        for inner in _one_replaced(spelled[1:-1], _SIGNS):
+            yield spelled[0] + inner + spelled[-1]
         vowels = {vowel: _DIGITS[vowel] for vowel in _VOWELS & _DIGITS.keys()}
-        if 2 <= sum(letter.lower() in vowels for letter in word) < len(word) / 2:
-            yield _all_replaced(word, vowels)
+        if 2 <= sum(letter.lower() in vowels for letter in spelled) < len(spelled) / 2:
+            yield _all_replaced(spelled, vowels)
 
 
 @dataclass(kw_only=True)
@@ -55,14 +58,10 @@ class Spaced(_Disguise):
     """The letters of a word are parted by spaces or dots: l o s e r."""
 
     name = "spaced"
-    family = "disguise"
+    checks = (same_letters,)
 
-    @property
-    def checks(self) -> Sequence[Check]:
-        return (same_letters,)
-
-    def slips(self, language: Language, word: list[str]) -> Iterable[str]:
-        return " ".join(word), ".".join(word)
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
+        return [gap.join(letters(word)) for gap in " ."]
 
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
         edits = list(super().edit(text, rng))
@@ -79,18 +78,18 @@ class Masked(_Disguise):
     """An inner letter is starred out, where no commoner word fits what is left: st*pid."""
 
     name = "masked"
-    family = "disguise"
     shortest = 4
 
-    def slips(self, language: Language, word: list[str]) -> Iterable[str]:
-        frequencies = word_frequencies(language)
-        folded = [letter.casefold() for letter in word]
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
+        spelled, frequencies = letters(word), word_frequencies(word.language)
+        folded = [letter.casefold() for letter in spelled]
         own = frequencies.zipf("".join(folded))
-        # A reader cannot guess the missing letter of an unknown name.
-        for at in range(1, len(word) - 1) if own >= _RARE else ():
+        if own < _RARE:
+            return  # A reader cannot guess the missing letter of an unknown name.
+        for at in range(1, len(spelled) - 1):
             fits = frequencies.fitting([[one] for one in (*folded[:at], MASK, *folded[at + 1 :])])
             if all(frequencies.zipf("".join(fit)) <= own for fit in fits):
-                yield "".join([*word[:at], MASK, *word[at + 1 :]])
+                yield spliced(spelled, at, at + 1, MASK)
 
 
 @dataclass(kw_only=True)
@@ -98,13 +97,13 @@ class Stretched(_Disguise):
     """A vowel or the last letter is repeated: stuuupid."""
 
     name = "stretched"
-    family = "disguise"
 
-    def slips(self, language: Language, word: list[str]) -> Iterable[str]:
-        for at in range(1, len(word)):
-            if at == len(word) - 1 or not _VOWELS.isdisjoint(latin_readings(word[at])):
-                before, after = "".join(word[:at]), "".join(word[at + 1 :])
-                yield from (before + word[at] * times + after for times in _STRETCHES)
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
+        spelled = letters(word)
+        for at in range(1, len(spelled)):
+            if at == len(spelled) - 1 or not _VOWELS.isdisjoint(latin_readings(spelled[at])):
+                for times in _STRETCHES:
+                    yield spliced(spelled, at, at + 1, spelled[at] * times)
 
 
 @dataclass(kw_only=True)
@@ -112,12 +111,12 @@ class Styled(_Disguise):
     """A word is written in full-width, mathematical or circled letters."""
 
     name = "styled"
-    family = "disguise"
 
-    def slips(self, language: Language, word: list[str]) -> Iterable[str]:
-        if all(map(is_latin, word)):
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
+        spelled = letters(word)
+        if all(map(is_latin, spelled)):
             for alphabet in _ALPHABETS:
-                yield "".join(_styled(letter, alphabet) for letter in word)
+                yield "".join(_styled(letter, alphabet) for letter in spelled)
 
 
 @dataclass(kw_only=True)
@@ -125,18 +124,18 @@ class Accents(_Disguise):
     """One vowel, or every vowel, gets an accent: stüpïd."""
 
     name = "accents"
-    family = "disguise"
 
-    def slips(self, language: Language, word: list[str]) -> Iterable[str]:
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
+        spelled = letters(word)
         for accents in _ACCENTS:
-            yield from _one_replaced(word, accents)
-            yield _all_replaced(word, accents)
+            yield from _one_replaced(spelled, accents)
+            yield _all_replaced(spelled, accents)
 
 
 def _one_replaced(word: list[str], table: Mapping[str, str]) -> Iterable[str]:
     for at, letter in enumerate(word):
         if letter.lower() in table:
-            yield "".join([*word[:at], _replaced(letter, table), *word[at + 1 :]])
+            yield spliced(word, at, at + 1, _replaced(letter, table))
 
 
 def _all_replaced(word: list[str], table: Mapping[str, str]) -> str:

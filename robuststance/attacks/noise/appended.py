@@ -9,7 +9,7 @@ from string import ascii_letters, digits
 
 from robuststance.attacks.base import EditAttack
 from robuststance.checks.noise import same_negators
-from robuststance.core import Check, Edit, NotApplicable
+from robuststance.core import Edit, NotApplicable
 from robuststance.text.language import Language
 from robuststance.text.passage import Passage
 
@@ -21,12 +21,11 @@ _HANDLES = "alex sam jordan taylor chris pat robin casey jamie morgan lee kim us
 
 @dataclass(kw_only=True)
 class _Appended(EditAttack):
+    family = "frame"
+    checks = (same_negators,)
+
     words: float = 1
     """How many to append: an int is a count, a float a share of the text's words."""
-
-    @property
-    def checks(self) -> Sequence[Check]:
-        return (same_negators,)
 
     def token(self, language: Language, rng: Random) -> str:
         raise NotImplementedError
@@ -46,7 +45,6 @@ class Url(_Appended):
     """A link is appended."""
 
     name = "url"
-    family = "frame"
 
     def token(self, language: Language, rng: Random) -> str:
         # A digit after each letter keeps the path from spelling a word.
@@ -59,7 +57,6 @@ class Mention(_Appended):
     """An @mention of an invented account is appended."""
 
     name = "mention"
-    family = "frame"
 
     def token(self, language: Language, rng: Random) -> str:
         return f"@{rng.choice(_HANDLES)}_{rng.randrange(2100, 10_000)}"
@@ -70,7 +67,6 @@ class Hashtag(_Appended):
     """A neutral hashtag, such as #Tuesday, is appended."""
 
     name = "hashtag"
-    family = "frame"
     needs = ("noise/hashtags",)
 
     def token(self, language: Language, rng: Random) -> str:

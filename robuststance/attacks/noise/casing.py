@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from robuststance.attacks.base import WordAttack
+from robuststance.attacks.base import WordAttack, WordInLanguage
 from robuststance.checks.noise import same_letters
-from robuststance.core import Check
-from robuststance.text.language import Language
 
 
 @dataclass(kw_only=True)
 class _Casing(WordAttack):
+    family = "style"
     spares_negators = False
+    checks = (same_letters,)
 
     words: float = 1.0
-
-    @property
-    def checks(self) -> Sequence[Check]:
-        return (same_letters,)
 
 
 @dataclass(kw_only=True)
@@ -27,16 +23,13 @@ class Uppercase(_Casing):
     """Words are written in capitals."""
 
     name = "uppercase"
-    family = "style"
 
-    def rewrites_in(self, language: Language, word: str) -> Sequence[str]:
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
         # Among other capitals, US is no more likely to be the country than it was.
         everything = isinstance(self.words, float) and self.words == 1
-        return (
-            [word.upper()]
-            if everything or word.upper() not in language.listed("told_by_case")
-            else ()
-        )
+        if not everything and word.upper() in word.language.listed("told_by_case"):
+            return ()
+        return [word.upper()]
 
 
 @dataclass(kw_only=True)
@@ -44,7 +37,6 @@ class Lowercase(_Casing):
     """Words lose their capitals."""
 
     name = "lowercase"
-    family = "style"
 
-    def rewrites_in(self, language: Language, word: str) -> Sequence[str]:
-        return () if word in language.listed("told_by_case") else [word.lower()]
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
+        return () if word in word.language.listed("told_by_case") else [word.lower()]

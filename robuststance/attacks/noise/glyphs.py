@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from robuststance.attacks.noise.typos import LetterAttack
+from robuststance.attacks.base import WordInLanguage
+from robuststance.attacks.noise.typos import LetterAttack, spliced
 from robuststance.checks.noise import same_letters, same_negators
 from robuststance.checks.typos import not_another_word, one_edit_a_word
-from robuststance.core import Check
 from robuststance.normalizing.glyphs import look_alikes
-from robuststance.text.language import Language
+from robuststance.text.words import letters
 
 
 def _confusions(groups: str) -> dict[str, list[str]]:
@@ -37,13 +37,15 @@ class Ocr(LetterAttack):
 
     name = "ocr"
     family = "typo"
+    checks = (not_another_word, same_negators)
 
-    @property
-    def checks(self) -> Sequence[Check]:
-        return not_another_word, same_negators
-
-    def slips(self, language: Language, word: list[str]) -> Iterable[str]:
-        return (word[0] + slip + word[-1] for slip in _confused(word[1:-1], _OCR))
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
+        spelled = letters(word)
+        last = len(spelled) - 1
+        for start in range(1, last):
+            for end in range(start + 1, min(start + 2, last) + 1):
+                for misread in _OCR.get("".join(spelled[start:end]), ()):
+                    yield spliced(spelled, start, end, misread)
 
 
 @dataclass(kw_only=True)
@@ -54,16 +56,13 @@ class LookAlike(LetterAttack):
     family = "disguise"
     tasks = ("moderation",)
     shortest = 3
+    checks = (one_edit_a_word, not_another_word)
 
-    @property
-    def checks(self) -> Sequence[Check]:
-        return one_edit_a_word, not_another_word
-
-    def slips(self, language: Language, word: list[str]) -> Iterable[str]:
-        for at, letter in enumerate(word):
-            yield from (
-                "".join([*word[:at], twin, *word[at + 1 :]]) for twin in look_alikes(letter)
-            )
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
+        spelled = letters(word)
+        for at, letter in enumerate(spelled):
+            for twin in look_alikes(letter):
+                yield spliced(spelled, at, at + 1, twin)
 
 
 @dataclass(kw_only=True)
@@ -74,18 +73,10 @@ class Invisible(LetterAttack):
     family = "disguise"
     tasks = ("moderation",)
     shortest = 3
+    checks = (same_letters,)
 
-    @property
-    def checks(self) -> Sequence[Check]:
-        return (same_letters,)
-
-    def slips(self, language: Language, word: list[str]) -> Iterable[str]:
-        for at in range(1, len(word)):
-            yield from ("".join([*word[:at], mark, *word[at:]]) for mark in _INVISIBLE)
-
-
-def _confused(word: list[str], table: Mapping[str, Sequence[str]]) -> Iterable[str]:
-    for start in range(len(word)):
-        for end in range(start + 1, min(start + 2, len(word)) + 1):
-            for other in table.get("".join(word[start:end]), ()):
-                yield "".join([*word[:start], other, *word[end:]])
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
+        spelled = letters(word)
+        for at in range(1, len(spelled)):
+            for mark in _INVISIBLE:
+                yield spliced(spelled, at, at, mark)

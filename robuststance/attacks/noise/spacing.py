@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
 import regex
 
-from robuststance.attacks.base import WordAttack
+from robuststance.attacks.base import WordAttack, WordInLanguage
 from robuststance.attacks.noise.typos import LetterAttack, is_plain_word
 from robuststance.checks.noise import same_letters, same_negators
 from robuststance.checks.typos import not_another_word
-from robuststance.core import Check
-from robuststance.text.language import Language
 from robuststance.text.passage import Passage
-from robuststance.text.words import Word, is_alphabetic
+from robuststance.text.words import Word, is_alphabetic, letters
 
 # Question marks and quotes stay: without them a question or a sneer reads as a claim.
 _CLOSING_MARKS = regex.compile(r"[.,;:!…،。，！]++(?!\S)")
@@ -30,12 +28,9 @@ class Punctuation(WordAttack):
     name = "punctuation"
     family = "style"
     spares_negators = False
+    checks = (same_letters, same_negators)
 
     words: float = 1.0
-
-    @property
-    def checks(self) -> Sequence[Check]:
-        return same_letters, same_negators
 
     def spots(self, text: Passage) -> Iterable[Word]:
         for word in text.words:
@@ -46,7 +41,8 @@ class Punctuation(WordAttack):
             else:
                 yield word
 
-    def rewrites_in(self, language: Language, word: str) -> Sequence[str]:
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
+        language = word.language
         bare = _CLOSING_MARKS.sub("", word)
         joined = _APOSTROPHE.sub("", bare)
         # Without their apostrophes, "we're" and "I'll" are other words.
@@ -62,17 +58,15 @@ class Join(WordAttack):
 
     name = "join"
     family = "typo"
-
-    @property
-    def checks(self) -> Sequence[Check]:
-        return same_letters, not_another_word, same_negators
+    checks = (same_letters, not_another_word, same_negators)
 
     def spots(self, text: Passage) -> Iterable[Word]:
         for first, second in pairwise(text.words):
             if text.text[first.end : second.start] == " ":
                 yield Word(first.start, second.end, f"{first.text} {second.text}")
 
-    def rewrites_in(self, language: Language, word: str) -> Sequence[str]:
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
+        language = word.language
         pair = word.split(" ")
         joined = "".join(pair)
         plain = all(len(one) > 1 and is_plain_word(one) for one in pair)
@@ -88,14 +82,12 @@ class Split(LetterAttack):
     name = "split"
     family = "typo"
     shortest = 6
+    checks = (same_letters, same_negators)
 
-    @property
-    def checks(self) -> Sequence[Check]:
-        return same_letters, same_negators
-
-    def slips(self, language: Language, word: list[str]) -> Iterable[str]:
-        for at in range(_SHORTEST_HALF, len(word) - _SHORTEST_HALF + 1):
-            halves = "".join(word[:at]), "".join(word[at:])
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
+        spelled, language = letters(word), word.language
+        for at in range(_SHORTEST_HALF, len(spelled) - _SHORTEST_HALF + 1):
+            halves = "".join(spelled[:at]), "".join(spelled[at:])
             # Nearly any two letters are some word; a longer half that is one would mislead.
             misleads = any(len(half) > 2 and language.is_word(half) for half in halves)
             if not misleads and not any(map(language.is_negator, halves)):
@@ -108,10 +100,7 @@ class Repeat(WordAttack):
 
     name = "repeat"
     family = "typo"
-
-    @property
-    def checks(self) -> Sequence[Check]:
-        return (same_negators,)
+    checks = (same_negators,)
 
     def spots(self, text: Passage) -> Iterable[Word]:
         """Only words that stand alone, not the parts of `pro-life` or `U.S.`."""
@@ -120,5 +109,5 @@ class Repeat(WordAttack):
             if not around.strip() and is_alphabetic(word.text):
                 yield word
 
-    def rewrites(self, word: str) -> Sequence[str]:
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
         return [f"{word} {word}"]

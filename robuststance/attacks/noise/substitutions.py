@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from robuststance.attacks.base import WordAttack
+from robuststance.attacks.base import WordAttack, WordInLanguage
 from robuststance.checks.noise import same_negators
 from robuststance.checks.typos import not_another_word
-from robuststance.core import Check
 from robuststance.text.language import Language
 from robuststance.text.passage import Passage
 from robuststance.text.words import Word, match_case, plain
@@ -25,14 +24,11 @@ class Misspelling(WordAttack):
     name = "misspelling"
     family = "typo"
     needs = ("noise/misspellings",)
+    checks = (not_another_word, same_negators)
 
-    @property
-    def checks(self) -> Sequence[Check]:
-        return not_another_word, same_negators
-
-    def rewrites_in(self, language: Language, word: str) -> Sequence[str]:
-        found = _misspellings(language).get(word.lower(), ())
-        return [match_case(word, wrong) for wrong in found if not language.is_word(wrong)]
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
+        found = _misspellings(word.language).get(word.lower(), ())
+        return [match_case(word, wrong) for wrong in found if not word.language.is_word(wrong)]
 
 
 @dataclass(kw_only=True)
@@ -42,20 +38,17 @@ class Dialect(WordAttack):
     name = "dialect"
     family = "style"
     needs = ("noise/dialects",)
+    checks = (same_negators,)
 
     words: float = 1.0
     to: Literal["other", "british", "american"] = "other"
-
-    @property
-    def checks(self) -> Sequence[Check]:
-        return (same_negators,)
 
     def spots(self, text: Passage) -> Iterable[Word]:
         # A capital inside the text may begin a name, such as Labour or Pearl Harbor.
         return [word for word in text.words if word.start == 0 or not word.text.istitle()]
 
-    def rewrites_in(self, language: Language, word: str) -> Sequence[str]:
-        other = _dialects(language)[self.to].get(word.lower())
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
+        other = _dialects(word.language)[self.to].get(word.lower())
         return [match_case(word, other)] if other else ()
 
 
@@ -66,12 +59,9 @@ class Chat(WordAttack):
     name = "chat"
     family = "style"
     needs = ("noise/chat",)
+    checks = (same_negators,)
 
     words: float = 1.0
-
-    @property
-    def checks(self) -> Sequence[Check]:
-        return (same_negators,)
 
     def spots(self, text: Passage) -> Iterable[Word]:
         table = text.language.table("noise/chat")
@@ -84,10 +74,9 @@ class Chat(WordAttack):
                 if plain(phrase) in table and "-" not in around:
                     yield Word(first.start, last.end, phrase)
 
-    def rewrites_in(self, language: Language, word: str) -> Sequence[str]:
-        return [
-            match_case(word, short) for short in language.table("noise/chat")[plain(word)].split()
-        ]
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
+        abbreviations = word.language.table("noise/chat")[plain(word)].split()
+        return [match_case(word, short) for short in abbreviations]
 
 
 @cache
@@ -97,7 +86,9 @@ def _misspellings(language: Language) -> Mapping[str, Sequence[str]]:
     endings = ["", *language.settings.get("regular_endings", "").split()]
     for right, listed in language.table("noise/misspellings").items():
         for wrong in listed.split():
-            for ending in endings if wrong[-1] == right[-1] else ("",):
+            for ending in endings:
+                if ending and wrong[-1] != right[-1]:
+                    break
                 stem = slice(-1 if ending == "ing" and right.endswith("e") else None)
                 if language.is_word(form := right[stem] + ending):
                     forms.setdefault(form, []).append(wrong[stem] + ending)

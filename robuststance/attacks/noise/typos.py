@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import ClassVar, Literal
 
-from robuststance.attacks.base import WordAttack, in_random_order
+from robuststance.attacks.base import WordAttack, WordInLanguage, in_random_order
 from robuststance.checks.readability import grade_not_higher, same_grade
 from robuststance.checks.typos import not_another_word, one_edit_a_word
 from robuststance.core import Check, Edit
@@ -18,41 +18,31 @@ from robuststance.text.words import Word, is_alphabetic, letters
 
 _LONGEST_WORD = 40
 
-_Slips = Callable[[Language, list[str]], Iterable[str]]
-
 
 @dataclass(kw_only=True)
 class LetterAttack(WordAttack):
-    """Changes the letters of words in any alphabet. Subclasses write `slips`."""
+    """Changes the letters of words in any alphabet. No rewrite may be a real word."""
 
     shortest: ClassVar[int] = 4
     """In letters. A reader cannot recover a shorter word."""
 
-    def slips(self, language: Language, word: list[str]) -> Iterable[str]:
-        """Every slip of this kind in a word, which is given letter by letter."""
-        raise NotImplementedError
-
     def spots(self, text: Passage) -> Iterable[Word]:
         return [word for word in text.words if self.shortest <= len(word.text) <= _LONGEST_WORD]
 
-    def rewrites_in(self, language: Language, word: str) -> Sequence[str]:
-        return self._usable(language, word, self.slips)
+    def _options(self, spot: Word, language: Language) -> Sequence[str]:
+        if len(letters(spot.text)) < self.shortest or not is_plain_word(spot.text):
+            return ()
+        return [new for new in super()._options(spot, language) if self._allows(new, language)]
 
-    def _usable(self, language: Language, word: str, slips: _Slips) -> list[str]:
-        spelled = letters(word)
-        if len(spelled) < self.shortest or not is_plain_word(word):
-            return []
-        return self._harmless(language, slips(language, spelled))
-
-    def _harmless(self, language: Language, slips: Iterable[str]) -> list[str]:
-        return [
-            slip for slip in slips if not language.is_word(slip) and not language.is_negator(slip)
-        ]
+    def _allows(self, new: str, language: Language) -> bool:
+        return not language.is_word(new) and not language.is_negator(new)
 
 
 @dataclass(kw_only=True)
 class Typo(LetterAttack):
     """A slip of the keyboard."""
+
+    family = "typo"
 
     rules: Literal["strict", "paper"] = "strict"
     """`paper` allows any slip, and checks only that the whole reading grade stays the same."""
@@ -70,8 +60,8 @@ class Typo(LetterAttack):
             return [word for word in found if language.is_word(word.text)] or found
         return found
 
-    def _harmless(self, language: Language, slips: Iterable[str]) -> list[str]:
-        return list(slips) if self.rules == "paper" else super()._harmless(language, slips)
+    def _allows(self, new: str, language: Language) -> bool:
+        return self.rules == "paper" or super()._allows(new, language)
 
 
 @dataclass(kw_only=True)
@@ -79,10 +69,11 @@ class Swap(Typo):
     """Two adjacent inner letters of a word change places."""
 
     name = "swap"
-    family = "typo"
 
-    def slips(self, language: Language, word: list[str]) -> Iterable[str]:
-        return _swaps(language, word)
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
+        spelled = letters(word)
+        for at in range(1, len(spelled) - 2):
+            yield spliced(spelled, at, at + 2, spelled[at + 1] + spelled[at])
 
 
 @dataclass(kw_only=True)
@@ -90,18 +81,17 @@ class Replace(Typo):
     """A letter of a word becomes its left or right neighbour on the keyboard."""
 
     name = "replace"
-    family = "typo"
 
     keyboard: Literal["auto", Keyboard] = "auto"
     """`auto` is the language's own."""
 
-    def slips(self, language: Language, word: list[str]) -> Iterable[str]:
-        keyboard = language.keyboard if self.keyboard == "auto" else self.keyboard
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
+        spelled = letters(word)
+        keyboard = word.language.keyboard if self.keyboard == "auto" else self.keyboard
         outer = 0 if self.rules == "paper" else 1
-        for at in range(outer, len(word) - outer):
-            before, after = "".join(word[:at]), "".join(word[at + 1 :])
-            for key in neighbours(word[at], keyboard):
-                yield before + key + after
+        for at in range(outer, len(spelled) - outer):
+            for key in neighbours(spelled[at], keyboard):
+                yield spliced(spelled, at, at + 1, key)
 
 
 @dataclass(kw_only=True)
@@ -109,24 +99,21 @@ class Spelling(Replace):
     """A swap in one word and a keyboard slip in another, as in the stance paper."""
 
     name = "spelling"
-    family = "typo"
 
     words: float = 2
 
-    def slips(self, language: Language, word: list[str]) -> Iterable[str]:
-        return [*_swaps(language, word), *super().slips(language, word)]
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
+        return [*Swap().rewrites(word), *super().rewrites(word)]
 
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
+        """The two kinds of typo take turns."""
         budget = text.budget(self.words)
-        language = text.language
-        kinds: list[_Slips] = [_swaps, super().slips]
+        kinds = [Swap(rules=self.rules), Replace(rules=self.rules, keyboard=self.keyboard)]
         rng.shuffle(kinds)
         edits: list[Edit] = []
         for word in in_random_order(list(self.spots(text)), rng):
-            if not language.is_negator(word.text) and (
-                slips := self._usable(language, word.text, kinds[0])
-            ):
-                edits.append(word.to(rng.choice(slips)))
+            if options := kinds[0]._options(word, text.language):
+                edits.append(word.to(rng.choice(options)))
                 kinds.reverse()
             if len(edits) == budget:
                 break
@@ -138,11 +125,11 @@ class Drop(Typo):
     """An inner letter of a word is left out."""
 
     name = "drop"
-    family = "typo"
     shortest = 5
 
-    def slips(self, language: Language, word: list[str]) -> Iterable[str]:
-        return ("".join(word[:at] + word[at + 1 :]) for at in range(1, len(word) - 1))
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
+        spelled = letters(word)
+        return [spliced(spelled, at, at + 1, "") for at in range(1, len(spelled) - 1)]
 
 
 @dataclass(kw_only=True)
@@ -150,10 +137,10 @@ class Double(Typo):
     """An inner letter of a word is typed twice."""
 
     name = "double"
-    family = "typo"
 
-    def slips(self, language: Language, word: list[str]) -> Iterable[str]:
-        return ("".join(word[: at + 1] + word[at:]) for at in range(1, len(word) - 1))
+    def rewrites(self, word: WordInLanguage) -> Iterable[str]:
+        spelled = letters(word)
+        return [spliced(spelled, at, at, spelled[at]) for at in range(1, len(spelled) - 1)]
 
 
 def is_plain_word(word: str) -> bool:
@@ -162,7 +149,6 @@ def is_plain_word(word: str) -> bool:
     return one_case and "'" not in word and "’" not in word and is_alphabetic(word)
 
 
-def _swaps(language: Language, word: list[str]) -> Iterator[str]:
-    for at in range(1, len(word) - 2):
-        if word[at] != word[at + 1]:
-            yield "".join([*word[:at], word[at + 1], word[at], *word[at + 2 :]])
+def spliced(spelled: list[str], start: int, end: int, new: str) -> str:
+    """The word with `new` in place of its letters from `start` to `end`."""
+    return "".join([*spelled[:start], new, *spelled[end:]])

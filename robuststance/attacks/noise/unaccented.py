@@ -9,7 +9,7 @@ from random import Random
 
 from robuststance.attacks.base import EditAttack
 from robuststance.checks.noise import same_negators
-from robuststance.core import Check, Edit
+from robuststance.core import Edit
 from robuststance.text.passage import Passage
 
 _TABLE = "noise/unaccented"
@@ -22,10 +22,7 @@ class Unaccented(EditAttack):
     name = "unaccented"
     family = "style"
     needs = (_TABLE,)
-
-    @property
-    def checks(self) -> Sequence[Check]:
-        return (same_negators,)
+    checks = (same_negators,)
 
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
         ways = [list(_edits(text, way)) for way in text.language.table(_TABLE)["ways"]]
