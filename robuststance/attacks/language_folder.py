@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
-from difflib import get_close_matches
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Annotated, Any, Literal, get_args
+
+from msgspec import Meta, Struct, defstruct
 
 from robuststance.attacks.meaning.phrases import phrase_rules
 from robuststance.attacks.templates import TextTemplate
-from robuststance.core import InputError, Task
+from robuststance.core import InputError, Task, did_you_mean
 from robuststance.files import StrPath
 from robuststance.text.keyboards import Keyboard
 from robuststance.text.language import (
@@ -21,15 +22,65 @@ from robuststance.text.language import (
 )
 from robuststance.text.traits import SentenceKind
 from robuststance.text.words import words
+from robuststance.validation import unknown, validated
 
-Table = Mapping[str, Any]
-
-_CONDITIONS = words("when unless")
 _PLAIN_TRAITS = words(
     "story asks post link reply headline quotes closed clear-end trails-off ends-with-word "
     "opens-with-mark claim opinion embeds exclaims excited colon"
 )
-_TEMPLATE_LISTS = words("seen unseen")
+_PHRASE_TABLES = ("synonyms", "rewordings/requests")
+
+Text = Annotated[str, Meta(description="one text in quotes, with spaces between its words")]
+Filled = Annotated[str, Meta(pattern=r"\S", description="one text in quotes that is not empty")]
+Texts = Annotated[list[Filled], Meta(description='a list of texts, such as ["…", "…"]')]
+Entries = Annotated[dict[Filled, Filled], Meta(description="a table in which no key is empty")]
+
+
+class _Conditions(Struct, kw_only=True, forbid_unknown_fields=True):
+    when: Text = ""
+    unless: Text = ""
+
+
+class _Templates(_Conditions):
+    seen: Texts = []
+    unseen: Texts = []
+
+
+class _Bank(_Templates):
+    paper: Text = ""
+    group: list[_Templates] = []
+
+
+class _Rules(_Conditions):
+    rules: Text
+    before: Text = ""
+    after: Text = ""
+
+
+class _Phrases(Struct, forbid_unknown_fields=True):
+    group: list[_Rules] = []
+
+
+class _Padding(Struct):
+    sentences: Annotated[list[Filled], Meta(min_length=1, description="a list of one text or more")]
+
+
+class _Hashtags(Struct):
+    neutral: Filled
+
+
+class _Unaccented(Struct, forbid_unknown_fields=True):
+    ways: Annotated[list[dict[str, Text]], Meta(description='a list such as [{ "é" = "e" }]')]
+    keep: Text = ""
+
+
+_MODELS: dict[str, Any] = {
+    "padding": _Padding,
+    "noise/chat": Entries,
+    "noise/misspellings": Entries,
+    "noise/hashtags": _Hashtags,
+    "noise/unaccented": _Unaccented,
+}
 
 
 def checked_language(given: StrPath) -> str:
@@ -41,23 +92,13 @@ def checked_language(given: StrPath) -> str:
 
 
 def check_folder(language: Language) -> None:
-    """A folder with an analyser is a copy of the English one, whose rules are not checked here."""
     known = {part for shipped in shipped_languages() for part in shipped.tables}
     for name in sorted(language.tables, key=lambda name: (name != "language", name)):
-        check = _CHECKS.get(name) or _CHECKS.get(Path(name).parent.as_posix())
         table = language.table(name)
         try:
             if name not in known:
-                raise InputError(f"No attack reads this file.{_hint(name, known)}")
-            if check:
-                check(table)
-            if language.has(ANALYSER):
-                continue
-            if name.startswith(("templates/", "synonyms", "rewordings/")):
-                _check_keys(dict.fromkeys(_traits_named(table)), _known_traits(language), "trait")
-            if name in ("synonyms", "rewordings/requests"):
-                _check_phrases(table)
-                phrase_rules(language, name)
+                raise InputError(f"No attack reads this file.{did_you_mean(name, known)}")
+            _check_table(language, name, table)
         except InputError as error:
             raise InputError(f"{language.folder / name}.toml: {error}") from None
     if not language.words:
@@ -67,126 +108,51 @@ def check_folder(language: Language) -> None:
         )
 
 
-def _traits_named(table: Table) -> list[str]:
-    named = (str(part.get(key, "")) for part in [table, *_groups(table)] for key in _CONDITIONS)
-    return sorted(" ".join(named).replace("/", " ").split())
+def _check_table(language: Language, name: str, table: Mapping[str, Any]) -> None:
+    """A folder with an analyser is a copy of the English one, whose rules are not checked here."""
+    if isinstance(table.get("group"), dict):
+        raise InputError("Write [group] as [[group]].")
+    if name == "language":
+        _check_settings(table)
+    elif name in _MODELS:
+        validated(table, _MODELS[name])
+    elif Path(name).parent.name == "templates":
+        bank = validated(table, _Bank)
+        for part in bank, *bank.group:
+            for source in *part.seen, *part.unseen:
+                TextTemplate.parse(source)
+            if not language.has(ANALYSER):
+                _check_traits(part, language)
+    elif name in _PHRASE_TABLES and not language.has(ANALYSER):
+        for group in validated(table, _Phrases).group:
+            _check_traits(group, language)
+        phrase_rules(language, name)
 
 
-def _known_traits(language: Language) -> set[str]:
+def _check_traits(conditions: _Conditions, language: Language) -> None:
     known = {*get_args(Task), *_PLAIN_TRAITS}
     known |= {f"{end}{kind}" for end in ("", "opens-", "ends-") for kind in get_args(SentenceKind)}
     for one in language, *shipped_languages():
         known |= {*one.settings.get("first_word", ()), *one.settings.get("any_word", ())}
-    return known
+    for trait in f"{conditions.when} {conditions.unless}".replace("/", " ").split():
+        if trait not in known:
+            raise unknown("trait", trait, known)
 
 
-def _check_settings(table: Table) -> None:
-    examples = {"code": ""} | {k: v for one in shipped_languages() for k, v in one.settings.items()}
-    _check_keys(table, examples)
+def _check_settings(table: Mapping[str, Any]) -> None:
+    """Its keys are those that the shipped languages use, each with the same type."""
+    types = {str: Text, bool: bool, int: int, list: Texts, dict: dict[str, Text]}
+    keys: dict[str, Any] = {"code": Text}
+    for shipped in shipped_languages():
+        keys |= {key: types[type(value)] for key, value in shipped.settings.items()}
+    keys["keyboard"] = Keyboard
+    keys[ANALYSER] = Annotated[Literal["english"], Meta(description="left out, or 'english'")]
     if table.get("format", 1) != 1:
         raise InputError("This version of robuststance reads format = 1.")
-    for key, value in table.items():
-        if isinstance(examples[key], str):
-            _check_texts({key: value})
-        elif isinstance(examples[key], bool) and not isinstance(value, bool):
-            raise InputError(f"{key} is true or false, without quotes.")
-        elif isinstance(examples[key], list):
-            _check_list(table, key)
-        elif isinstance(examples[key], dict):
-            _check_texts(_as_table(value, f"[{key}]"))
-    if table.get("keyboard", "qwerty") not in get_args(Keyboard):
-        raise InputError(f"keyboard is one of {', '.join(get_args(Keyboard))}.")
-    if table.get(ANALYSER, "english") != "english":
-        raise InputError("There is no such analyser. Leave the key out.")
+    fields = [(key, kind, None) for key, kind in keys.items()]
+    validated(table, defstruct("Settings", fields, forbid_unknown_fields=True))
     if "hyphenation" in table:
         from pyphen import language_fallback
 
         if not language_fallback(table["hyphenation"]):
             raise InputError("hyphenation names no dictionary of pyphen's. Leave the key out.")
-
-
-def _check_bank(table: Table) -> None:
-    _check_keys(table, {*_CONDITIONS, *_TEMPLATE_LISTS, "group", "paper"})
-    for group in _groups(table):
-        _check_keys(group, _CONDITIONS | _TEMPLATE_LISTS)
-    for part in table, *_groups(table):
-        _check_texts({key: part[key] for key in part.keys() & {*_CONDITIONS, "paper"}})
-        for key in _TEMPLATE_LISTS & part.keys():
-            for source in _check_list(part, key):
-                TextTemplate.parse(source)
-
-
-def _check_phrases(table: Table) -> None:
-    _check_keys(table, {"group"})
-    for group in _groups(table):
-        _check_keys(group, {*_CONDITIONS, "rules", "before", "after"})
-        _check_texts({"rules": None, **group})
-
-
-def _check_unaccented(table: Table) -> None:
-    _check_keys(table, {"ways", "keep"})
-    _check_texts({"keep": table.get("keep", "")})
-    ways = table.get("ways")
-    for way in ways if isinstance(ways, list) else [None]:
-        _check_texts(_as_table(way, 'ways = [{ "é" = "e" }]'))
-
-
-def _check_hashtags(table: Table) -> None:
-    _check_words({"neutral": None, **table})
-
-
-def _check_padding(table: Table) -> None:
-    if not _check_list(table, "sentences"):
-        raise InputError("sentences is empty.")
-
-
-def _groups(table: Table) -> list[Table]:
-    groups = table.get("group", [])
-    return [_as_table(one, "[[group]]") for one in (groups if isinstance(groups, list) else [None])]
-
-
-def _as_table(value: object, form: str) -> Table:
-    if not isinstance(value, dict):
-        raise InputError(f"Write it as {form}.")
-    return value
-
-
-def _check_list(table: Table, key: str) -> list[str]:
-    found = table.get(key)
-    if not isinstance(found, list) or not all(isinstance(x, str) and x.strip() for x in found):
-        raise InputError(f'{key} must be a list of texts, as in {key} = ["…", "…"].')
-    return found
-
-
-def _check_texts(table: Table) -> None:
-    for key, value in table.items():
-        if not isinstance(value, str):
-            raise InputError(f"{key} must be one text in quotes, with spaces between its words.")
-
-
-def _check_words(table: Table) -> None:
-    _check_texts(table)
-    for key, value in table.items():
-        if not key.strip() or not value.strip():
-            raise InputError(f"The entry {key!r} is empty.")
-
-
-def _check_keys(table: Table, known: Collection[str], what: str = "key") -> None:
-    for key in table:
-        if key not in known:
-            raise InputError(f"There is no {what} '{key}'.{_hint(key, known)}")
-
-
-def _hint(name: str, known: Collection[str]) -> str:
-    return "".join(f" Did you mean '{near}'?" for near in get_close_matches(name, sorted(known), 1))
-
-
-_CHECKS: dict[str, Callable[[Table], None]] = {
-    "language": _check_settings,
-    "templates": _check_bank,
-    "padding": _check_padding,
-    "noise/chat": _check_words,
-    "noise/misspellings": _check_words,
-    "noise/hashtags": _check_hashtags,
-    "noise/unaccented": _check_unaccented,
-}
