@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import regex
+from rapidfuzz.distance import OSA
 
 from robuststance.core import Edit, Variant, apply_edits
 from robuststance.text.language import load_language
@@ -17,7 +18,7 @@ _LETTERS_AFTER = regex.compile(r"[\p{L}\p{M}]*")
 def one_edit_a_word(variant: Variant) -> str | None:
     """Each changed word is one slip from the original: a letter added, lost, changed or moved."""
     for old, new in _changed_words(variant):
-        if not _one_slip_apart(letters(old), letters(new)):
+        if OSA.distance(letters(old), letters(new), score_cutoff=1) > 1:
             return "a word has more than one typo"
     return None
 
@@ -49,11 +50,3 @@ def _changed_words(variant: Variant) -> Iterator[tuple[str, str]]:
         for start, end, edits in spans:
             moved = (Edit(edit.start - start, edit.end - start, edit.new) for edit in edits)
             yield text[start:end], apply_edits(text[start:end], moved)
-
-
-def _one_slip_apart(old: list[str], new: list[str]) -> bool:
-    pairs = enumerate(zip(old, new, strict=False))
-    at = next((index for index, (a, b) in pairs if a != b), min(len(old), len(new)))
-    old, new = old[at:], new[at:]
-    swapped = old[:2] == new[1::-1] and old[2:] == new[2:]
-    return swapped or old[1:] == new[1:] or old[1:] == new or old == new[1:]

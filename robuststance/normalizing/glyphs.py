@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import regex
 from anyascii import anyascii
@@ -81,18 +81,12 @@ def latin_readings(glyph: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(one for one in readings if len(one) == 1 and one.isalpha()))
 
 
-@cache
-def _confusables() -> dict[str, list[dict[str, str]]]:
-    from confusable_homoglyphs.confusables import confusables_data
-
-    return dict(confusables_data)
-
-
 def _confusable_with(letter: str) -> list[str]:
     """Unicode pairs each character with one prototype, so its whole class is two steps away."""
-    table = _confusables()
-    near = [entry["c"] for entry in table.get(letter, ())]
-    far = (entry["c"] for other in near for entry in table.get(other, ()))
+    from confusable_homoglyphs.confusables import confusables_data
+
+    near = [entry["c"] for entry in confusables_data.get(letter, ())]
+    far = (entry["c"] for other in near for entry in confusables_data.get(other, ()))
     return [other for other in dict.fromkeys([*near, *far]) if len(other) == 1 and other != letter]
 
 

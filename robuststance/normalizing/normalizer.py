@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import compress
@@ -142,10 +141,7 @@ class Normalizer:
 
     def _is_known(self, word: str, with_ending: str) -> bool:
         """The first part of a contraction need be no word: "doesn't"."""
-        if (
-            self._language.is_word(unicodedata.normalize("NFC", word))
-            or word.lower() in self._slang
-        ):
+        if self._language.is_word(word) or word.lower() in self._slang:
             return True
         contraction = with_ending.casefold().replace("’", "'")
         return word != with_ending and self._frequencies.zipf(contraction) > COMMON
