@@ -1,18 +1,18 @@
 """Writes the files of a release, which later versions must still read.
 
-Run `python ../record.py` in a release's folder, with that release installed. The `mine.py`, the
-TOML files, `keywords.json`, `nl` and `vragen.csv` there are written by hand. For a new release, add
-a folder and its line to `RECORDERS`.
+Run `python ../record.py` in a release's folder, with that release installed. The inputs there
+(`mine.py`, `suite.toml`, `gate.toml`, `runs.toml`, `nl`, `vragen.csv`) are written by hand. For a
+new release, add a folder and its line in `RECORDERS`. Never record a release with a later one.
 """
 
 import csv
 import json
 import runpy
-import sys
 import tomllib
 from pathlib import Path
 
 from click.testing import CliRunner
+from command_line import built_ins, commands
 
 import robuststance
 from robuststance.cli.main import main
@@ -145,17 +145,14 @@ def record_kinds_of_run():
     Path("variants.run.json").write_text(scored, encoding="utf-8")
 
 
-def record_interface():
-    sys.path.append(str(TESTS))
-    from release_interface import PARTS
-
-    listed = {part.__name__: list(dict.fromkeys(part())) for part in PARTS}
-    Path("interface.json").write_text(json.dumps(listed, indent=1) + "\n")
+def record_commands():
+    lines = dict.fromkeys([*commands(), *built_ins()])
+    Path("commands.txt").write_text("".join(f"{line}\n" for line in lines))
 
 
 RECORDERS = {
-    "9defce7": [record_interface, record_runs, record_models],
-    "137d901": [record_interface, record_kinds_of_run],
+    "9defce7": [record_commands, record_runs, record_models],
+    "137d901": [record_commands, record_kinds_of_run],
 }
 
 if __name__ == "__main__":
