@@ -1,6 +1,6 @@
 """The worst-case search beside TextAttack's DeepWordBug and PWWS, on one thread each.
 
-`labels` hides the model's scores. Run it with an earlier release's Python to compare the two.
+`labels` hides the model's scores.
 """
 
 from __future__ import annotations
@@ -58,8 +58,10 @@ class AnyTypo(robuststance.WordAttack):
         return [word for word in text.words if word.text not in stop_words()]
 
     def rewrites(self, word: str) -> list[str]:
+        if len(word) < 2:
+            return []
         found = []
-        for place in range(len(word) if len(word) > 1 else 0):
+        for place in range(len(word)):
             head, tail = word[:place], word[place:]
             letter = string.ascii_letters[(ord(tail[0]) * 7 + place * 13) % 52]
             swapped = head + tail[1:2] + tail[0] + tail[2:]
@@ -146,9 +148,10 @@ def main() -> None:
 
         if "default" in parts:
             show("search", ours(model, rows, "search"), options.out)
-        for budget in options.budgets if "labels" in parts else ():
-            found = ours(labels_alone, rows, f"search:queries={budget}")
-            show(f"search-labels-{budget}", found, options.out)
+        if "labels" in parts:
+            for budget in options.budgets:
+                found = ours(labels_alone, rows, f"search:queries={budget}")
+                show(f"search-labels-{budget}", found, options.out)
         if "typos" in parts:
             if options.textattack:
                 theirs("DeepWordBug")

@@ -4,27 +4,23 @@ from __future__ import annotations
 
 import argparse
 import statistics
-import sys
 import tempfile
 
-from measuring import EXAMPLES, SST2_MODEL, measure
+from measuring import EXAMPLES, ROBUSTSTANCE, SST2_MODEL, measure
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", default=EXAMPLES / "reviews.csv")
-    parser.add_argument("--against", metavar="PYTHON", help="also time an older release")
     options = parser.parse_args()
     from huggingface_hub.constants import HF_HOME
 
-    for python in filter(None, [options.against, sys.executable]):
-        program = [python, "-P", "-m", "robuststance"]
-        seconds = statistics.median(measure([*program, "--help"]).seconds for _ in range(7))
-        with tempfile.TemporaryDirectory() as folder:
-            environment = {"XDG_CACHE_HOME": folder, "HF_HOME": HF_HOME}
-            command = [*program, "attack", SST2_MODEL, options.data, "--suite", "paper", "--json"]
-            first, again = (measure(command, environment).seconds for _ in range(2))
-        print(f"{python}: --help {seconds:.2f} s, first run {first:.1f} s, repeated {again:.1f} s")
+    seconds = statistics.median(measure([*ROBUSTSTANCE, "--help"]).seconds for _ in range(7))
+    with tempfile.TemporaryDirectory() as folder:
+        environment = {"XDG_CACHE_HOME": folder, "HF_HOME": HF_HOME}
+        command = [*ROBUSTSTANCE, "attack", SST2_MODEL, options.data, "--suite", "paper", "--json"]
+        first, again = (measure(command, environment).seconds for _ in range(2))
+    print(f"--help {seconds:.2f} s, first run {first:.1f} s, repeated {again:.1f} s")
 
 
 if __name__ == "__main__":

@@ -49,7 +49,8 @@ def _beside(cell: Cell, name: str, model: str, figure: str) -> str:
 def stance_rows(cells: Cells, names: Iterable[str], *, with_authors: bool) -> Rows:
     for name in names:
         for model, cell in _models(cells, name).items():
-            row = [_TITLES[name], f"`{model}`" + "†" * bool(cell["job"].get("departures"))]
+            mark = "†" if cell["job"].get("departures") else ""
+            row = [_TITLES[name], f"`{model}`{mark}"]
             row += [
                 _beside(cell, name, model, key) for key in ("macro_f1", "resilience", "partial")
             ]

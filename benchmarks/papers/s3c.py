@@ -139,10 +139,11 @@ def main(argv: Sequence[str]) -> None:
         digest = hashlib.sha256(json.dumps(data[name]).encode()).hexdigest()
         return data[name], {"stand_in": name, "data": digest, "split": split}
 
-    for row in rows if options.statistics else ():
-        arguments, job = source(row)
-        path = options.cells / "pairs" / f"{row}.json"
-        cells.fill_cell(path, job, partial(statistics, arguments, job["split"]))
+    if options.statistics:
+        for row in rows:
+            arguments, job = source(row)
+            path = options.cells / "pairs" / f"{row}.json"
+            cells.fill_cell(path, job, partial(statistics, arguments, job["split"]))
     for name, (row, settings) in grid.items():
         arguments, job = source(row)
         job |= {"settings": settings | changes, "seeds": options.seeds}

@@ -98,7 +98,9 @@ def against_baseline(cells: Mapping[str, Cell]) -> dict[tuple[str, str], Differe
                 f"The cells of {model} and baseline have other rows, variants or resamples, and "
                 "cannot be paired. Remove the older, and run it again."
             )
-        for figure in TESTED if cell is not baseline else ():
+        if cell is baseline:
+            continue
+        for figure in TESTED:
             ours, theirs = (np.array(c["resampled"][figure], float) for c in (cell, baseline))
             test = float(np.nanvar(ours - theirs, ddof=1)), cell["clusters"] - 1
             seeds = by_seed(cell, figure), by_seed(baseline, figure)
