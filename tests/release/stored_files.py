@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import robuststance
 from robuststance.cli.main import main
 
 VARIANT = "id", "attack", "draw", "kind", "variant", "edits", "status", "expected"
@@ -40,3 +41,13 @@ def lost(old, new, ignoring=(), at=""):
 
 def only(keys, rows):
     return [{key: row[key] for key in keys} for row in rows]
+
+
+def score_with_answers(variants, run):
+    """The summary that `score` gives for a variant file with the answers of `run` filled in."""
+    answered = [
+        row | only(["clean_prediction", "prediction"], [answers])[0]
+        for row, answers in zip(stored(variants), stored(f"{run}/rows.jsonl"), strict=True)
+    ]
+    Path("answered.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in answered))
+    return robuststance.score("answered.jsonl").summary()

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from release.stored_files import VARIANT, command, lost, only, stored
+from release.stored_files import VARIANT, command, lost, only, score_with_answers, stored
 
 import robuststance
 
@@ -135,12 +135,7 @@ def test_a_variant_file_is_replayed_and_scored():
     assert not lost(only(VARIANT, stored("variants.jsonl")), stored("new/rows.jsonl"))
     assert not lost(figures, [stored("new/run.json")])
 
-    answered = [
-        row | only(["clean_prediction", "prediction"], [answers])[0]
-        for row, answers in zip(stored("variants.jsonl"), stored("new/rows.jsonl"), strict=True)
-    ]
-    Path("answered.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in answered))
-    scored = robuststance.score("answered.jsonl").summary()
+    scored = score_with_answers("variants.jsonl", "new")
     assert not lost(only(["attacks", "resilience"], figures), [scored])
 
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from release.stored_files import VARIANT, command, lost, only, stored
+from release.stored_files import VARIANT, command, lost, only, score_with_answers, stored
 
 import robuststance
 from robuststance.classifiers.huggingface.checkpoint import find_checkpoint
@@ -99,12 +99,7 @@ def test_a_variant_file_is_replayed_and_scored():
     assert not lost(only(VARIANT, stored("variants.jsonl")), stored("new/rows.jsonl"))
     assert not lost(figures, [stored("new/run.json")])
 
-    answered = [
-        row | only(["clean_prediction", "prediction"], [answers])[0]
-        for row, answers in zip(stored("variants.jsonl"), stored("new/rows.jsonl"), strict=True)
-    ]
-    Path("answered.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in answered))
-    assert not lost(figures, [robuststance.score("answered.jsonl").summary()])
+    assert not lost(figures, [score_with_answers("variants.jsonl", "new")])
 
 
 def test_a_suite_file_and_its_plugins_make_the_same_variants():
