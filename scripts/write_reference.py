@@ -20,7 +20,7 @@ OPENING = """\
 # Reference
 
 Look up an [attack](#attacks), a [suite](#suites), a [check](#checks) or a [flag](#commands).
-`robuststance list` and `robuststance COMMAND --help` print the same.
+Each flag is explained once; `robuststance COMMAND --help` prints all of a command's flags.
 
 <!-- Written by `python scripts/write_reference.py`. Change the help texts, not this page. -->\
 """
@@ -73,26 +73,34 @@ def _marks(attack: catalogue.AttackInfo) -> str:
 
 
 def _commands() -> Iterator[str]:
-    """A flag is explained at the first command that has it, and only named at the later ones."""
-    explained: set[tuple[str, str]] = set()
+    """A flag is explained once, at the first command that has it."""
+    explained_at: dict[tuple[str, str], str] = {}
     for context in _contexts(click.Context(robuststance, info_name="robuststance")):
-        command = context.command
-        usage = " ".join([context.command_path, *command.collect_usage_pieces(context)[1:]])
-        yield f"### `{usage}`"
-        yield _prose(command.get_short_help_str(limit=200))
-        new: dict[str, list[list[str]]] = {COMMON: []}
-        again = []
+        command, name = context.command, context.command_path.partition(" ")[2]
+        usage = " ".join([name, *command.collect_usage_pieces(context)[1:]])
+        new: dict[str, list[str]] = {COMMON: []}
+        earlier_commands = []
         for option in command.params:
             if isinstance(option, click.Option) and (record := option.get_help_record(context)):
-                if record in explained:
-                    again.append(option.opts[-1])
+                if record in explained_at:
+                    earlier_commands.append(explained_at[record])
                 else:
-                    rows = new.setdefault(getattr(option, "heading", "Flag"), [])
-                    rows.append([f"`{record[0]}`", _prose(_RANGE.sub("", record[1]))])
-                explained.add(record)
-        yield from (_table([heading, "Meaning"], rows) for heading, rows in new.items() if rows)
-        if again:
-            yield f"As above: {_codes(again)}."
+                    explained_at[record] = name
+                    new.setdefault(getattr(option, "heading", COMMON), []).append(_flag(*record))
+        about = _prose(command.get_short_help_str(limit=200))
+        if earlier_commands:
+            about += f" It shares more flags with {_codes(dict.fromkeys(earlier_commands))}."
+        yield f"### `{usage}`"
+        yield about
+        for heading, flags in new.items():
+            if heading != COMMON:
+                yield f"**{heading}**"
+            if flags:
+                yield "\n".join(flags)
+
+
+def _flag(spelling: str, help_text: str) -> str:
+    return f"- `{spelling}`: {_prose(_RANGE.sub('', help_text))}"
 
 
 def _contexts(context: click.Context) -> Iterator[click.Context]:
