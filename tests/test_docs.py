@@ -11,7 +11,7 @@ from support import ROOT
 
 from robuststance.cli.main import main
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -41,6 +41,15 @@ def test_commands_use_flags_that_exist(page):
                 flag for p in command.get_params(context) for flag in p.opts + p.secondary_opts
             }
             assert set(re.findall(r"(?<![\w-])--[a-z][\w-]*", " ".join(words))) <= known, line
+
+
+@each_page
+def test_scripts_and_their_flags_exist(page):
+    commands = r"python ((?:benchmarks|scripts|examples)/\S+\.py)([^`#\n]*)"
+    for script, arguments in re.findall(commands, page.read_text(encoding="utf-8")):
+        source = (ROOT / script).read_text(encoding="utf-8")
+        for flag in re.findall(r"(?<= )--([a-z][\w-]*)", arguments):
+            assert flag in source, f"{script} --{flag}"
 
 
 def anchors(page):
