@@ -15,7 +15,7 @@ from robuststance.text.language import Language
 
 # Frequencies are on the Zipf scale: 3 is once in a million words, 6 once in a thousand.
 COMMON = 2.7
-_RARE = 2.0
+RARE = 2.0
 # Given to each listed word of a language that wordfreq does not cover.
 _LISTED = 4.0
 _NEIGHBOURING_LANGUAGES = ("en", "de", "es", "fr", "it", "pt", "nl")
@@ -77,13 +77,13 @@ class WordFrequencies:
 
     @cached_property
     def _words(self) -> frozenset[str]:
-        return frozenset(self._at_least(_RARE))
+        return frozenset(self._at_least(RARE))
 
     @cached_property
     def _following(self) -> dict[str, str]:
         """Each start of a word, with the letters that may come next."""
         following = {"": ""}
-        for word in self._at_least(_RARE):
+        for word in self._at_least(RARE):
             end, after = len(word), ""
             while word[:end] not in following:
                 following[word[:end]] = after

@@ -10,7 +10,7 @@ from robuststance.attacks.base import WordInLanguage
 from robuststance.attacks.noise.typos import LetterAttack, spliced
 from robuststance.checks.noise import same_letters
 from robuststance.core import Edit
-from robuststance.normalizing.frequencies import word_frequencies
+from robuststance.normalizing.frequencies import RARE, word_frequencies
 from robuststance.normalizing.glyphs import MASK, is_latin, latin_readings
 from robuststance.text.passage import Passage
 from robuststance.text.words import letters
@@ -25,7 +25,6 @@ _ACCENTS = [
 # The capital A and small a of: full-width, circled, bold, sans-serif italic, script and monospace.
 _ALPHABETS = ("Ａａ", "Ⓐⓐ", "𝐀𝐚", "𝘈𝘢", "𝓐𝓪", "𝙰𝚊")
 _STRETCHES = (3, 5)
-_RARE = 2.0
 
 
 @dataclass(kw_only=True)
@@ -84,7 +83,7 @@ class Masked(_Disguise):
         spelled, frequencies = letters(word), word_frequencies(word.language)
         folded = [letter.casefold() for letter in spelled]
         own = frequencies.zipf("".join(folded))
-        if own < _RARE:
+        if own < RARE:
             return  # A reader cannot guess the missing letter of an unknown name.
         for at in range(1, len(spelled) - 1):
             fits = frequencies.fitting([[one] for one in (*folded[:at], MASK, *folded[at + 1 :])])
