@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -10,10 +9,7 @@ from robuststance.classifiers.options import ModelOptions, label_name
 from robuststance.classifiers.subject import fields_of
 from robuststance.core import NO_ANSWER, ModelError, ModelInput, Prediction
 
-logger = logging.getLogger("robuststance")
-
 _ROUNDING = 1e-3
-_SUM_ROUNDING = 0.05
 _LABEL_KEYS = ("label", "intent", "name", "class", "category", "prediction")
 _SCORE_KEYS = ("score", "confidence", "probability")
 
@@ -38,7 +34,7 @@ class AnswerReader:
         self._names = dict(zip(classes or self.labels or (), self.labels or (), strict=True))
         self._expected = self.labels or options.data_labels
         self._multi_label = options.multi_label
-        self._gives_fractions = self._warned = False
+        self._gives_fractions = False
 
     def read(self, inputs: Sequence[ModelInput], returned: Any) -> list[Prediction]:
         answers = self._one_for_each(inputs, as_list(returned))
@@ -61,27 +57,7 @@ class AnswerReader:
                     f"{answer!r:.120}, {problem}{self._advice}"
                 ) from None
             predictions.append(prediction)
-        self.check_sums(predictions)
         return predictions
-
-    def check_sums(self, predictions: Iterable[Prediction]) -> None:
-        if self._multi_label or self._warned:
-            return
-        for prediction in predictions:
-            if scores := prediction.probabilities:
-                total = sum(scores.values())
-                # A model that gives only its best few labels leaves the rest of the sum out.
-                complete = len(scores) >= max(len(self._expected) - 1, 2)
-                if total > 1 + _SUM_ROUNDING or (complete and total < 1 - _SUM_ROUNDING):
-                    self._warned = True
-                    logger.warning(
-                        "The scores of %s sum to %.2f for one text, not to 1, and the highest is "
-                        "taken as its answer however low. If each label has a score of its own, "
-                        "give --multi-label.",
-                        self._name,
-                        total,
-                    )
-                    return
 
     def _one_for_each(self, inputs: Sequence[ModelInput], answers: Any) -> list[Any]:
         count = len(inputs)

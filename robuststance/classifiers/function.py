@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from robuststance.classifiers.answers import AnswerReader, as_list
@@ -60,9 +60,6 @@ class FunctionSubject(Subject):
     def answer(self, inputs: list[ModelInput]) -> tuple[Any, Any]:
         """An answer for each input and, where it comes apart from them, a row of scores each."""
         return self.model(inputs), None
-
-    def recall(self, predictions: Iterable[Prediction]) -> None:
-        self._reader.check_sums(predictions)
 
     def stream(self, inputs: Sequence[ModelInput], mode: Mode) -> Iterator[Answers]:
         size = self._batch_size or len(inputs)

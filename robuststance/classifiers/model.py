@@ -2,37 +2,53 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, cast, overload
+from typing import Any, overload
 
-from robuststance.classifiers.cache.predictions import PredictionCache, Rescue
+from robuststance.classifiers.cache.predictions import Cached, behind_cache
 from robuststance.classifiers.cache.store import Store
+from robuststance.classifiers.endpoint.client import RemoteSubject
+from robuststance.classifiers.normalized import Normalized
 from robuststance.classifiers.options import ModelOptions
 from robuststance.classifiers.sources import make_subject, python_reference
-from robuststance.core import (
-    Classifier,
-    InputError,
-    Mode,
-    ModelInfo,
-    ModelInput,
-    Prediction,
-    RobustStanceError,
-)
+from robuststance.core import InputError, Mode, ModelInput, Prediction
+
+logger = logging.getLogger("robuststance")
+
+_SUM_ROUNDING = 0.05
 
 
-class Model(Classifier):
+class Model:
     """Call it with a text for one `Prediction`, or with a list for a list.
 
     For example, `model("It saves lives.", target="Vaccines should be mandatory").label`.
     """
 
-    @property
-    def labels(self) -> tuple[str, ...] | None:
-        return self.info.labels
+    def __init__(self, source: object, options: ModelOptions, cached: Cached | None = None) -> None:
+        """`cached` is `source` opened before, with these options but for `normalize`."""
+        self.source, self.options = source, options
+        self._reference = python_reference(source, options)
+        if cached is None:
+            store = Store() if options.cache else None
+            cached = behind_cache(make_subject(source, options, store), store, options.cache_key)
+        self._cached = cached
+        self._classifier: Cached | Normalized = cached
+        if options.normalize:
+            self._classifier = Normalized(cached, options.language or "en")
+        self.info = replace(self._classifier.info, name=options.name or self._classifier.info.name)
+        self.labels = self.info.labels
+        self._checks_sums = not self.info.multi_label
 
     def __repr__(self) -> str:
         return f"Model({self.info.name!r}, labels={self.labels})"
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        # What a user's file defines cannot be imported by name, so the other process runs the file.
+        if self._reference is not None:
+            return Model, (self._reference, self.options)
+        return super().__reduce_ex__(protocol)
 
     @overload
     def __call__(  # type: ignore[overload-overlap]
@@ -55,6 +71,47 @@ class Model(Classifier):
         predictions = self.predict(items)
         return predictions[0] if single else predictions
 
+    def predict(self, inputs: Sequence[ModelInput], mode: Mode = "usual") -> list[Prediction]:
+        if isinstance(inputs, str):
+            raise InputError("predict takes a list of texts. For one text, call the model itself.")
+        if not inputs:
+            return []
+        self._check(inputs[0])
+        predictions = self._classifier.predict(inputs, mode)
+        if self._checks_sums:
+            self._check_sums(predictions)
+        return predictions
+
+    def announce(self, inputs: Mapping[Mode, Sequence[ModelInput]]) -> None:
+        """Says how many requests these inputs take, and refuses more than `--max-requests`."""
+        if isinstance(subject := self._cached.subject, RemoteSubject):
+            count = 0
+            for mode, items in inputs.items():
+                asked = self._as_cached(items)
+                count += len(asked) - len(self._cached.read(asked, mode))
+            subject.client.announce(-(-count // subject.batch_size))
+
+    def withdraw(self, inputs: Sequence[ModelInput], mode: Mode) -> str:
+        """Drops answers that end a run, and says how the next run gets all the others."""
+        return self._cached.forget(self._as_cached(inputs), mode)
+
+    def _as_cached(self, inputs: Sequence[ModelInput]) -> Sequence[ModelInput]:
+        if isinstance(self._classifier, Normalized):
+            return list(dict.fromkeys(map(self._classifier.normalized, inputs)))
+        return inputs
+
+    def _with(self, options: ModelOptions) -> Model:
+        """With the options that are set in place of its own, and its weights if they can stay."""
+        own, merged = self.options, self.options.overridden_by(options)
+        if self.labels:  # It has no use for the data's labels.
+            merged = replace(merged, data_labels=own.data_labels)
+        if merged == own:
+            return self
+        is_same_model = replace(merged, normalize=own.normalize, language=own.language) == own
+        if merged.normalize != own.normalize and own.name and not options.name:
+            merged = replace(merged, name=f"{own.name} + normalize")
+        return Model(self.source, merged, self._cached if is_same_model else None)
+
     def _check(self, item: object) -> None:
         name, shape = self.info.name, self.info.shape
         if not _is_input(item):
@@ -66,103 +123,34 @@ class Model(Classifier):
         if shape == "text" and not isinstance(item, str):
             raise InputError(f"{name} takes one text, with no target or second text.")
 
-
-class CachedModel(Model):
-    """A classifier of any kind, behind the prediction cache."""
-
-    def __init__(self, source: object, options: ModelOptions) -> None:
-        store = Store() if options.cache else None
-        self.options = options
-        self._subject = make_subject(source, options, store)
-        self.source = source
-        self._reference = python_reference(source, options)
-        info = self._subject.info
-        self._info = replace(info, name=options.name or info.name)
-        self._cache: PredictionCache | None = None
-        self._rescue: Rescue | None = None
-        if store is not None and (info.fingerprint or options.cache_key):
-            self._cache = PredictionCache(store, info, options.cache_key)
-        elif store is not None:
-            self._rescue = Rescue(store, info)
-
-    @property
-    def info(self) -> ModelInfo:
-        return self._info
-
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        # What a user's file defines cannot be imported by name, so the other process runs the file.
-        if self._reference is not None:
-            return CachedModel, (self._reference, self.options)
-        return super().__reduce_ex__(protocol)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_rescue": None}
-
-    def predict(self, inputs: Sequence[ModelInput], mode: Mode = "usual") -> list[Prediction]:
-        if isinstance(inputs, str):
-            raise InputError("predict takes a list of texts. For one text, call the model itself.")
-        if not inputs:
-            return []
-        self._check(inputs[0])
-        found = self._cache.read(inputs, mode) if self._cache else {}
-        self._subject.recall(found.values())
-        missing = [index for index in range(len(inputs)) if index not in found]
-        keeper = self._cache or self._rescue
-        try:
-            asked = [inputs[index] for index in missing]
-            for group in self._subject.stream(asked, mode) if asked else ():
-                answers = {missing[place]: prediction for place, prediction in group}
-                if keeper:
-                    keeper.write(((inputs[i], answers[i]) for i in answers), mode)
-                found.update(answers)
-        except RobustStanceError as error:
-            if self._rescue:
-                error.args = (f"{error}{self._rescue.advice()}",)
-            raise
-        return [found[index] for index in range(len(inputs))]
-
-    def withdraw(self, inputs: Sequence[ModelInput], mode: Mode) -> str:
-        advice = self._rescue.advice() if self._rescue else ""
-        if cache := self._rescue.cache if self._rescue else self._cache:
-            cache.forget(inputs, mode)
-        return advice
-
-    def announce(self, inputs: Mapping[Mode, Sequence[ModelInput]]) -> None:
-        if not self.info.remote:
-            return
-        count = sum(len(items) for items in inputs.values())
-        if self._cache:
-            count -= sum(len(self._cache.read(items, mode)) for mode, items in inputs.items())
-        self._subject.announce(count)
+    def _check_sums(self, predictions: Iterable[Prediction]) -> None:
+        # A model that gives only its best few labels leaves the rest of the sum out.
+        complete = max(len(self.labels or self.options.data_labels) - 1, 2)
+        for prediction in predictions:
+            if scores := prediction.probabilities:
+                total = sum(scores.values())
+                is_short = total < 1 - _SUM_ROUNDING and len(scores) >= complete
+                if is_short or total > 1 + _SUM_ROUNDING:
+                    self._checks_sums = False
+                    logger.warning(
+                        "The scores of %s sum to %.2f for one text, not to 1, and the highest is "
+                        "taken as its answer however low. If each label has a score of its own, "
+                        "give --multi-label.",
+                        self._cached.info.name,
+                        total,
+                    )
+                    return
 
 
 def load_classifier(model: object, options: ModelOptions = ModelOptions()) -> Model:  # noqa: B008
-    """Describes a classifier without loading its weights, and refuses one that cannot work.
+    """Opens a classifier, and refuses one that cannot work.
 
     `model` is a folder, a hub id, a reference model's name, `FILE.py:NAME`, an endpoint's model,
     a server's URL, an ONNX, skops or joblib file, a pipeline, a (model, tokenizer) pair, an
     estimator, a function, or a classifier that this returned before, whose options then hold
     unless `options` sets them.
     """
-    from robuststance.classifiers.normalized import Normalized
-
-    if isinstance(model, Normalized):
-        name, language = options.name or model.name, options.language or model.language
-        options = replace(options, normalize=True, name=name, language=language)
-        model = model.classifier
-    plain = _described(model, replace(options, normalize=False, language=None))
-    return Normalized(plain, options.language or "en", options.name) if options.normalize else plain
-
-
-def _described(model: object, options: ModelOptions) -> Model:
-    if not isinstance(model, CachedModel):
-        is_classifier = isinstance(getattr(model, "info", None), ModelInfo)
-        return cast(Model, model) if is_classifier else CachedModel(model, options)
-    merged = model.options.overridden_by(options)
-    # A model that names its labels has no use for the data's, and keeps its loaded weights.
-    if model.labels:
-        merged = replace(merged, data_labels=model.options.data_labels)
-    return model if merged == model.options else CachedModel(model.source, merged)
+    return model._with(options) if isinstance(model, Model) else Model(model, options)
 
 
 def _is_input(item: object) -> bool:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from robuststance.classifiers.cache.store import Store
 from robuststance.classifiers.endpoint.chat import open_chat
@@ -14,7 +15,8 @@ from robuststance.classifiers.function import open_function
 from robuststance.classifiers.huggingface.subjects import open_huggingface
 from robuststance.classifiers.onnx.opening import open_onnx
 from robuststance.classifiers.options import ModelOptions
-from robuststance.classifiers.subject import Source, Subject
+from robuststance.classifiers.subject import Answers, Source, Subject
+from robuststance.core import Mode, ModelInfo, ModelInput
 from robuststance.loading import is_reference, load_object
 
 _KINDS: tuple[Callable[[Source], Subject | None], ...] = (
@@ -27,6 +29,16 @@ _KINDS: tuple[Callable[[Source], Subject | None], ...] = (
 """Each gives None for a source of another kind. Hugging Face takes any string, so it is last."""
 
 
+class _OwnClassifier(Subject):
+    """An object that has `info` and `predict` already."""
+
+    def __init__(self, classifier: Any) -> None:
+        self._classifier, self.info = classifier, classifier.info
+
+    def stream(self, inputs: Sequence[ModelInput], mode: Mode) -> Iterator[Answers]:
+        yield enumerate(self._classifier.predict(inputs, mode))
+
+
 def make_subject(given: object, options: ModelOptions, store: Store | None) -> Subject:
     name = None
     if isinstance(given, os.PathLike):
@@ -34,6 +46,8 @@ def make_subject(given: object, options: ModelOptions, store: Store | None) -> S
     if python_reference(given, options):
         name = str(given)
         given = load_object(name)
+    elif isinstance(getattr(given, "info", None), ModelInfo):
+        return _OwnClassifier(given)
     source = Source(given, name, options, store)
     return next(filter(None, (kind(source) for kind in _KINDS)), None) or open_function(source)
 

@@ -29,24 +29,22 @@ class Source(NamedTuple):
     """Remembers the hashes of large files, unless the cache is off."""
 
 
-class Unsettled(Prediction):
-    """An answer that a later run should ask for again, and that is therefore never cached."""
+class Incomplete(Prediction):
+    """From a reply that was cut off or filtered. It is never cached, so a later run asks again."""
 
     __slots__ = ()
 
 
 class Subject(ABC):
+    """A model of one kind. It streams, so that an interrupted run keeps the answers so far."""
+
     info: ModelInfo
+    gave_a_label = False
+    """In this run or, as the cache shows, in an earlier one."""
 
     @abstractmethod
     def stream(self, inputs: Sequence[ModelInput], mode: Mode) -> Iterator[Answers]:
         """Answers every input once, in any order, handing over each group as it is done."""
-
-    def announce(self, count: int) -> None:  # noqa: B027
-        """Learns how many inputs are to come; only a subject that costs money cares."""
-
-    def recall(self, predictions: Iterable[Prediction]) -> None:  # noqa: B027
-        """Learns which of its answers came from the cache."""
 
 
 def encodable(text: str) -> str:

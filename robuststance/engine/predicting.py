@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from robuststance.classifiers.model import Model
 from robuststance.core import (
     NO_ANSWER,
     Answer,
@@ -28,7 +29,7 @@ from robuststance.data.labels import LabelMap
 
 _ALL_SCORES = 10
 _TOP_SCORES = 5
-_TELLING_SCORE = 0.02
+_LEAST_KEPT_SCORE = 0.02
 # Past this many characters of remembered inputs they are forgotten, so memory stays flat.
 _MEMORY = 32_000_000
 
@@ -73,7 +74,7 @@ class Predictor:
         total, done = sum(map(_size, new)), 0
         for start in range(0, len(new), step):
             chunk = new[start : start + step]
-            known.update(zip(chunk, self._settled(chunk, mode), strict=True))
+            known.update(zip(chunk, self._predict_chunk(chunk, mode), strict=True))
             self._learn_spellings({item: known[item].label for item in chunk}, mode)
             done += sum(map(_size, chunk))
             if advance:
@@ -82,28 +83,36 @@ class Predictor:
         return [known[item] for item in inputs]
 
     def announce(self, inputs: Mapping[Mode, Sequence[ModelInput]]) -> None:
-        self.classifier.announce(inputs)
+        """Tells a remote model all that it will be asked, so that it can refuse the cost."""
+        if isinstance(self.classifier, Model):
+            self.classifier.announce(inputs)
 
     def _learn_spellings(self, answers: dict[ModelInput, str], mode: Mode) -> None:
         """An answer that is no label ends the run, and must not come back from a cache."""
         new = set(answers.values()) - self.spellings
         self.spellings |= new
+        if self.criterion.needs_scores:
+            return
         refused: dict[str, ModelError] = {}
-        for label in () if self.criterion.needs_scores else sorted(new):
+        for label in sorted(new):
             try:
                 self.labels.to_data(label)
             except ModelError as error:
                 refused[label] = error
         if refused:
             inputs = [item for item, label in answers.items() if label in refused]
-            raise ModelError(f"{refused[min(refused)]}{self.classifier.withdraw(inputs, mode)}")
+            model = self.classifier
+            advice = model.withdraw(inputs, mode) if isinstance(model, Model) else ""
+            raise ModelError(f"{refused[min(refused)]}{advice}")
 
-    def _settled(self, inputs: Sequence[ModelInput], mode: Mode) -> list[Prediction]:
+    def _predict_chunk(self, inputs: Sequence[ModelInput], mode: Mode) -> list[Prediction]:
         """With each score that lower precision leaves too near a threshold computed exactly."""
         found = list(self.classifier.predict(inputs, mode))
+        if not self.criterion.needs_scores:
+            return found
         close = [
             at
-            for at, one in enumerate(found if self.criterion.needs_scores else ())
+            for at, one in enumerate(found)
             if one.tolerance and self.criterion.is_close(self.scores(one), one.tolerance)
         ]
         if close:
@@ -134,10 +143,12 @@ class Predictor:
         ranked = list(self.scores(prediction).items())
         if len(ranked) > _ALL_SCORES:
             ranked.sort(key=lambda item: -item[1])
-            limits = [self.criterion.threshold, *self.criterion.thresholds.values()]
-            least = min([_TELLING_SCORE, *(limit for limit in limits if limit is not None)])
-            telling = sum(score >= least for _, score in ranked) * self.criterion.needs_scores
-            del ranked[max(_TOP_SCORES, telling + 1) :]
+            kept = _TOP_SCORES
+            if self.criterion.needs_scores:
+                limits = [self.criterion.threshold, *self.criterion.thresholds.values()]
+                least = min([_LEAST_KEPT_SCORE, *(x for x in limits if x is not None)])
+                kept = max(kept, 1 + sum(score >= least for _, score in ranked))
+            del ranked[kept:]
         return {label: round(score, 6) for label, score in ranked}
 
     def answer(self, prediction: Prediction) -> Answer:

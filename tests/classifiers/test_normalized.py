@@ -1,9 +1,11 @@
 import pickle
 
+import pytest
+from servers import serving
 from subjects import keyword_odds
 from support import REVIEWS
 
-from robuststance import compare, evaluate, load_model
+from robuststance import InputError, compare, evaluate, load_model
 from robuststance.core import ModelInfo, Prediction
 
 
@@ -44,3 +46,13 @@ def test_the_model_is_asked_once_for_each_plain_text_and_has_another_fingerprint
     assert read == ["s t u p i d film", "stup1d film"]
     assert inner.asked == ["stupid film indeed"]
     assert defended.info.fingerprint not in (None, "f1")
+
+
+def test_the_defence_is_added_to_a_given_name_and_keeps_the_request_count():
+    with serving(lambda body: ["ok"] * len(body["inputs"])) as server:
+        model = load_model(server.url, name="router", max_requests=1)
+        model("a film")
+        defended = load_model(model, normalize=True)
+        assert defended.info.name == "router + normalize"
+        with pytest.raises(InputError, match="needs 1 more requests, after the 1 already sent"):
+            defended.announce({"usual": ["a sup3rb film"] * 40 + ["a superb film"]})

@@ -1,89 +1,127 @@
-"""Predictions by a hash of everything that decides them."""
+"""The cache as a wrapper: predictions by a hash of everything that decides them."""
 
 from __future__ import annotations
 
 import hashlib
 import json
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from typing import Any
 
-from robuststance import __version__
+from robuststance.classifiers.cache.fingerprint import digest_of
 from robuststance.classifiers.cache.store import Store
-from robuststance.classifiers.subject import Unsettled
-from robuststance.core import Mode, ModelInfo, ModelInput, Prediction
+from robuststance.classifiers.subject import Incomplete, Subject
+from robuststance.core import NO_ANSWER, Mode, ModelInput, Prediction, RobustStanceError
 
-# Rises when the same model comes to be read differently, so that no older entry is served.
-_READING = 2
+# Changes when the same model comes to be read differently, so that no older entry is served.
+_READING = "0.1.0", 2
 _MOST_BYTES_HELD = 50_000_000
 
+Entry = tuple[ModelInput, Mode, Prediction]
 
-class PredictionCache:
-    def __init__(self, store: Store, info: ModelInfo, cache_key: str | None) -> None:
-        self._store = store
+
+def behind_cache(subject: Subject, store: Store | None, cache_key: str | None) -> Cached:
+    if store is None or subject.info.fingerprint or cache_key:
+        return Cached(subject, store, cache_key)
+    return CachedOnFailure(subject, store, f"resume-{secrets.token_hex(4)}")
+
+
+class Cached:
+    """Asks only for the answers that the store lacks, and stores each as it comes."""
+
+    def __init__(self, subject: Subject, store: Store | None, cache_key: str | None) -> None:
+        self.subject, self._store, self._cache_key = subject, store, cache_key
+        self.info = info = subject.info
         model = [info.fingerprint, cache_key, info.labels, info.multi_label, dict(info.settings)]
-        identity = [__version__, _READING, model]
-        self._identity = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).digest()
+        self._identity = bytes.fromhex(digest_of(*_READING, model)) if store else b""
+
+    def predict(self, inputs: Sequence[ModelInput], mode: Mode = "usual") -> list[Prediction]:
+        found = self.read(inputs, mode)
+        if any(prediction.label != NO_ANSWER for prediction in found.values()):
+            self.subject.gave_a_label = True
+        missing = [index for index in range(len(inputs)) if index not in found]
+        if missing:
+            try:
+                for group in self.subject.stream([inputs[index] for index in missing], mode):
+                    new = {missing[place]: prediction for place, prediction in group}
+                    found.update(new)
+                    whole = (i for i in new if not isinstance(new[i], Incomplete))
+                    self._write([(inputs[index], mode, new[index]) for index in whole])
+            except RobustStanceError as error:
+                error.args = (f"{error}{self._save_for_resuming()}",)
+                raise
+        return [found[index] for index in range(len(inputs))]
 
     def read(self, inputs: Sequence[ModelInput], mode: Mode) -> dict[int, Prediction]:
-        """The known predictions, by the position of their input."""
+        """The stored predictions, by the position of their input."""
+        if self._store is None:
+            return {}
         keys = [self._key(item, mode) for item in inputs]
         found = self._store.read(keys)
         return {index: _decode(found[key]) for index, key in enumerate(keys) if found.get(key)}
 
-    def write(self, answers: Iterable[tuple[ModelInput, Prediction]], mode: Mode) -> None:
-        self._store.write(
-            (self._key(item, mode), json.dumps(prediction, separators=(",", ":")).encode())
-            for item, prediction in answers
-            if not isinstance(prediction, Unsettled)
-        )
+    def forget(self, inputs: Sequence[ModelInput], mode: Mode) -> str:
+        """Drops answers that end a run, and says how the next run gets all the others."""
+        advice = self._save_for_resuming()
+        if self._store:
+            self._store.write((self._key(item, mode), b"") for item in inputs)
+        return advice
 
-    def forget(self, inputs: Sequence[ModelInput], mode: Mode) -> None:
-        self._store.write((self._key(item, mode), b"") for item in inputs)
+    def _write(self, entries: list[Entry]) -> None:
+        if self._store:
+            self._store.write(
+                (self._key(item, mode), json.dumps(prediction, separators=(",", ":")).encode())
+                for item, mode, prediction in entries
+            )
+
+    def _save_for_resuming(self) -> str:
+        """What a user must do to go on from the answers so far. Here, nothing."""
+        return ""
 
     def _key(self, item: ModelInput, mode: Mode) -> bytes:
         question = json.dumps([mode, item]).encode()
         return hashlib.blake2b(question, key=self._identity, digest_size=16).digest()
 
 
-class Rescue:
-    """Holds the answers of a model that is not cached, to store them if it fails.
+class CachedOnFailure(Cached):
+    """Holds the answers of a model that has no fingerprint or key, to store them if it fails.
 
     They go under a new key. A later run gets them only by naming it, since the model may have been
     changed to mend it.
     """
 
-    def __init__(self, store: Store, info: ModelInfo) -> None:
-        self._key = f"resume-{secrets.token_hex(4)}"
-        self.cache = PredictionCache(store, info, self._key)
-        self._paid = info.remote
-        self._held: list[tuple[list[tuple[ModelInput, Prediction]], Mode]] = []
+    def __init__(self, subject: Subject, store: Store, cache_key: str) -> None:
+        super().__init__(subject, store, cache_key)
+        self._held: list[Entry] = []
         self._size = self._count = 0
 
-    def write(self, answers: Iterable[tuple[ModelInput, Prediction]], mode: Mode) -> None:
-        if self._size > _MOST_BYTES_HELD:
-            if not self._paid:  # Asking a function again costs less than storing all it says.
-                return
-            self._store()
-        if held := [pair for pair in answers if not isinstance(pair[1], Unsettled)]:
-            self._held.append((held, mode))
-            self._count += len(held)
-            item, prediction = held[-1]
-            self._size += len(held) * (300 + len(str(item)) + 80 * len(prediction[1] or ()))
+    def __getstate__(self) -> dict[str, Any]:
+        # A worker has only its share of the answers, and perhaps another machine's store.
+        return {**self.__dict__, "_store": None, "_held": [], "_count": 0}
 
-    def advice(self) -> str:
-        """Stores the answers, and says how to get them."""
-        self._store()
+    def read(self, inputs: Sequence[ModelInput], mode: Mode) -> dict[int, Prediction]:
+        return {}
+
+    def _write(self, entries: list[Entry]) -> None:
+        if self._size > _MOST_BYTES_HELD:
+            if not self.info.remote:  # Asking a function again costs less than storing all it says.
+                return
+            self._save_for_resuming()
+        if self._store and entries:
+            self._held += entries
+            self._count += len(entries)
+            item, _, last = entries[-1]
+            self._size += len(entries) * (300 + len(str(item)) + 80 * len(last.probabilities or ()))
+
+    def _save_for_resuming(self) -> str:
         if not self._count:
             return ""
+        held, self._held, self._size = self._held, [], 0
+        super()._write(held)
         return (
             f"\nThe {self._count:,} answers so far are kept. If the model stays the same, "
-            f"add --cache-key {self._key} to go on from them."
+            f"add --cache-key {self._cache_key} to go on from them."
         )
-
-    def _store(self) -> None:
-        held, self._held, self._size = self._held, [], 0
-        for mode in {mode for _, mode in held}:
-            self.cache.write((x for group, own in held if own == mode for x in group), mode)
 
 
 def _decode(value: bytes) -> Prediction:

@@ -5,20 +5,13 @@ from __future__ import annotations
 import json
 import logging
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from robuststance.classifiers.endpoint.client import Client, Failure, checked_json
-from robuststance.classifiers.endpoint.secrets import public_url, without_secrets
+from robuststance.classifiers.endpoint.client import Client, Failure, RemoteSubject
+from robuststance.classifiers.endpoint.secrets import public_url
 from robuststance.classifiers.options import ModelOptions
-from robuststance.classifiers.subject import (
-    Answers,
-    Source,
-    Subject,
-    Unsettled,
-    encodable,
-    fields_of,
-)
+from robuststance.classifiers.subject import Answers, Incomplete, Source, encodable, fields_of
 from robuststance.classifiers.templates import prompt_template
 from robuststance.core import (
     NO_ANSWER,
@@ -40,7 +33,7 @@ _FILTERED = re.compile(r'"(code|type)": *"content_(filter|policy_violation)"')
 _MOST_CUT_OFF_AT_FIRST = 8
 
 
-def open_chat(source: Source) -> Subject | None:
+def open_chat(source: Source) -> ChatSubject | None:
     if source.options.endpoint is None:
         return None
     if not isinstance(source.given, str):
@@ -53,9 +46,7 @@ class ChatReply(NamedTuple):
     end: Literal["whole", "cut", "filtered"]
 
 
-class ChatSubject(Subject):
-    """It has no fingerprint: nothing shows when another model is put behind the same name."""
-
+class ChatSubject(RemoteSubject):
     def __init__(self, name: str, url: str, options: ModelOptions) -> None:
         _, recorded = public_url(url, "--endpoint")
         if options.prompt is None:
@@ -68,12 +59,8 @@ class ChatSubject(Subject):
         self._template = prompt_template(options.prompt)
         defaults = {"temperature": 0} if "max_completion_tokens" in given else _DEFAULT_BODY
         self._body = {key: x for key, x in {**defaults, **given}.items() if x is not None}
-        checked_json(self._body)
-        secrets: list[str] = []
-        request = without_secrets(self._body, secrets)
-        self._client = chat_client(url, options, "--endpoint", secrets)
+        self.client = chat_client(url, options, "--endpoint", self._body)
         self._warned: set[str] = set()
-        self._gave_a_label = False
         self._cut_off = 0
         settings = {"kind": "endpoint", **recorded, "model": name, "template": options.prompt}
         self.info = ModelInfo(
@@ -81,27 +68,21 @@ class ChatSubject(Subject):
             options.labels,
             shape=self._template.shape,
             remote=True,
-            settings={**settings, "request": request},
+            settings={**settings, "request": self.client.public_body},
             multi_label=options.multi_label,
             chunk=max(128, 8 * options.concurrency),
         )
-
-    def announce(self, count: int) -> None:
-        self._client.announce(count)
-
-    def recall(self, predictions: Iterable[Prediction]) -> None:
-        self._gave_a_label = self._gave_a_label or any(p.label != NO_ANSWER for p in predictions)
 
     def stream(self, inputs: Sequence[ModelInput], mode: Mode) -> Iterator[Answers]:
         labels = self.info.labels
         if labels is None:
             raise InputError(f"{self.info.name} needs labels to choose from: give --classes.")
         bodies = [self._request(item, ", ".join(labels)) for item in inputs]
-        replies = self._client.post_all(bodies, lambda _, reply: read_reply(self._client, reply))
+        replies = self.client.post_all(bodies, lambda _, reply: read_reply(self.client, reply))
         for index, reply in replies:
             prediction = self._prediction(reply, labels)
             if prediction.label != NO_ANSWER or prediction.probabilities is not None:
-                self._gave_a_label = True
+                self.gave_a_label = True
             else:
                 self._note(reply, fields_of(inputs[index])[-1], len(inputs))
             yield [(index, prediction)]
@@ -116,10 +97,10 @@ class ChatSubject(Subject):
             label = NO_ANSWER if self.info.multi_label else label_in(reply.text, labels)
             # A reply that was cut off after "pro" might have gone on with "life".
             begun = sum(_bare(other).startswith(_bare(label)) for other in labels)
-            return Unsettled(label if begun == 1 else NO_ANSWER)
+            return Incomplete(label if begun == 1 else NO_ANSWER)
         if not self.info.multi_label:
             return Prediction(label_in(reply.text, labels))
-        found = labels_in(reply.text, labels)
+        found = labels_listed(reply.text, labels)
         if found is None:
             return Prediction(NO_ANSWER)
         return Prediction(min(found, default=NO_ANSWER), dict.fromkeys(found, 1.0))
@@ -132,14 +113,14 @@ class ChatSubject(Subject):
             self._cut_off += 1
             only_thought = not without_thinking(reply.text).strip()
             enough = min(_MOST_CUT_OFF_AT_FIRST, asked) if only_thought else _MOST_CUT_OFF_AT_FIRST
-            if self._cut_off >= enough and not self._gave_a_label:
+            if self._cut_off >= enough and not self.gave_a_label:
                 raise ModelError(
                     f"{self.info.name} reaches {limit} before it gives a label, as a reasoning "
                     f"model does. {more}"
                 )
         if reply.end not in self._warned:
             self._warned.add(reply.end)
-            shown = self._client.hide(reply.text)[:200]
+            shown = self.client.hide(reply.text)[:200]
             messages = {
                 "whole": f"The first reply that is none of the labels: {shown!r}",
                 "cut": f"A reply was cut off by {limit}, and counts as wrong: {shown!r}. {more}",
@@ -149,12 +130,12 @@ class ChatSubject(Subject):
             logger.warning("%s", messages[reply.end])
 
 
-def chat_client(url: str, options: ModelOptions, flag: str, secrets: Sequence[str] = ()) -> Client:
+def chat_client(url: str, options: ModelOptions, flag: str, body: object = None) -> Client:
     base, _ = public_url(url, flag)
     if base.rstrip("/").endswith("/chat/completions"):
         raise InputError(f"{flag} is the base URL: leave out /chat/completions.")
     address = f"{base.rstrip('/')}/chat/completions{url[len(base) :]}"
-    return Client(address, options, secrets, "OPENAI_API_KEY", _ACCOUNT_HEADERS)
+    return Client(address, options, body, "OPENAI_API_KEY", _ACCOUNT_HEADERS)
 
 
 def read_reply(client: Client, response: Any) -> ChatReply:
@@ -191,7 +172,7 @@ def label_in(reply: str, labels: Sequence[str]) -> str:
     return matches[0] if len(matches) == 1 else NO_ANSWER
 
 
-def labels_in(reply: str, labels: Sequence[str]) -> list[str] | None:
+def labels_listed(reply: str, labels: Sequence[str]) -> list[str] | None:
     """The labels that a reply lists, none for `none`, and None for any other reply."""
     answer = without_thinking(reply).strip()
     found = [label_in(part, labels) for part in re.split(r"[,;\n]+", answer)]

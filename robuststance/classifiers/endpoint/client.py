@@ -16,8 +16,9 @@ from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
-from robuststance.classifiers.endpoint.secrets import hide, read_secret
+from robuststance.classifiers.endpoint.secrets import hide, read_secret, without_secrets
 from robuststance.classifiers.options import ModelOptions
+from robuststance.classifiers.subject import Subject
 from robuststance.core import InputError, ModelError
 
 logger = logging.getLogger("robuststance")
@@ -47,15 +48,23 @@ class Client:
         self,
         url: str,
         options: ModelOptions,
-        secrets: Sequence[str],
+        body: object = None,
         usual_key: str | None = None,
         headers: Mapping[str, str] | None = None,
     ) -> None:
-        """`usual_key` and the values of `headers` name variables that need not be set."""
+        """`body` is the user's part of each request, which may hold keys.
+
+        `usual_key` and the values of `headers` name variables that need not be set.
+        """
+        try:
+            json.dumps(body)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"--request-body is not JSON: {error}.") from error
         self._url = url
         self.name = url.partition("?")[0]
         self._options = options
-        self._known = [*secrets, *(value for _, value in parse_qsl(urlsplit(url).query))]
+        self._known = [value for _, value in parse_qsl(urlsplit(url).query)]
+        self.public_body = without_secrets(body, self._known)
         self._key_variable = options.api_key_env or usual_key
         self._optional_headers = headers or {}
         self._is_copy = False
@@ -80,7 +89,7 @@ class Client:
         self._require(count)
         kept = self._options.cache and self._options.cache_key
         hint = "" if kept else " Answers are kept for a later run only with --cache-key NAME."
-        requests = f"{count:,} request{'s' * (count != 1)}"
+        requests = "1 request" if count == 1 else f"{count:,} requests"
         logger.info("%s to send to %s.%s", requests, self.name, hint)
 
     def hide(self, text: str, shortest: int = 4) -> str:
@@ -257,11 +266,12 @@ class Client:
             raise Failure(f"cannot be reached, or broke off: {error}") from None
 
 
-def checked_json(body: object) -> None:
-    try:
-        json.dumps(body)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"--request-body is not JSON: {error}.") from error
+class RemoteSubject(Subject):
+    """It has no fingerprint: nothing shows when another model is put behind the same address."""
+
+    client: Client
+    batch_size = 1
+    """The inputs in one request."""
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

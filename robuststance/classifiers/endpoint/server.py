@@ -10,10 +10,10 @@ from functools import partial
 from typing import Any
 
 from robuststance.classifiers.answers import AnswerReader
-from robuststance.classifiers.endpoint.client import Client, Failure, checked_json
-from robuststance.classifiers.endpoint.secrets import public_url, without_secrets
+from robuststance.classifiers.endpoint.client import Client, Failure, RemoteSubject
+from robuststance.classifiers.endpoint.secrets import public_url
 from robuststance.classifiers.options import ModelOptions
-from robuststance.classifiers.subject import Answers, Source, Subject, encodable
+from robuststance.classifiers.subject import Answers, Source, encodable
 from robuststance.classifiers.templates import PLACE, PromptTemplate
 from robuststance.core import InputError, Mode, ModelError, ModelInfo, ModelInput, Prediction
 
@@ -31,15 +31,13 @@ _PATH_ADVICE = (
 )
 
 
-def open_server(source: Source) -> Subject | None:
+def open_server(source: Source) -> ServerSubject | None:
     if isinstance(source.given, str) and re.match(r"https?://", source.given, re.IGNORECASE):
         return ServerSubject(source.given, source.options)
     return None
 
 
-class ServerSubject(Subject):
-    """It has no fingerprint: nothing shows when another model is put behind the same URL."""
-
+class ServerSubject(RemoteSubject):
     def __init__(self, url: str, options: ModelOptions) -> None:
         name, recorded = public_url(url, "MODEL")
         if (options.zero_shot, options.prompt) != (None, None):
@@ -48,11 +46,9 @@ class ServerSubject(Subject):
                 "API, give the URL as --endpoint and the model's name as MODEL."
             )
         self._body = RequestBody(options.request_body)
-        self._batch_size = (options.batch_size or _BATCH_SIZE) if self._body.takes_a_list else 1
+        self.batch_size = (options.batch_size or _BATCH_SIZE) if self._body.takes_a_list else 1
         self._path = _compiled(options.answer_path)
-        secrets: list[str] = []
-        request = without_secrets(self._body.form, secrets)
-        self._client = Client(url, options, secrets)
+        self.client = Client(url, options, self._body.form)
         self._reader = AnswerReader(name, options, advice=_PATH_ADVICE)
         self.info = ModelInfo(
             name,
@@ -62,50 +58,44 @@ class ServerSubject(Subject):
             settings={
                 "kind": "server",
                 **recorded,
-                "request": request,
+                "request": self.client.public_body,
                 "answer_path": options.answer_path,
             },
             multi_label=options.multi_label,
-            chunk=self._batch_size * options.concurrency * _BATCHES_A_SLOT,
+            chunk=self.batch_size * options.concurrency * _BATCHES_A_SLOT,
         )
 
-    def announce(self, count: int) -> None:
-        self._client.announce(-(-count // self._batch_size))
-
-    def recall(self, predictions: Iterable[Prediction]) -> None:
-        self._reader.check_sums(predictions)
-
     def stream(self, inputs: Sequence[ModelInput], mode: Mode) -> Iterator[Answers]:
-        size = self._batch_size
+        size = self.batch_size
         batches = [inputs[start : start + size] for start in range(0, len(inputs), size)]
         bodies = list(map(self._body.of, batches))
-        for index, predictions in self._client.post_all(bodies, partial(self._read, batches)):
+        for index, predictions in self.client.post_all(bodies, partial(self._read, batches)):
             yield enumerate(predictions, index * size)
 
     def _read(
         self, batches: Sequence[Sequence[ModelInput]], index: int, response: Any
     ) -> list[Prediction]:
         inputs = batches[index]
-        reply = self._client.json_of(response, _BODY_ADVICE)
-        if (safe := self._client.hide(response.text, _LONGER_THAN_A_WORD)) != response.text:
+        reply = self.client.json_of(response, _BODY_ADVICE)
+        if (safe := self.client.hide(response.text, _LONGER_THAN_A_WORD)) != response.text:
             # A reply that repeats a key would put it in an error, or in the cache as a label.
             with suppress(ValueError):
                 reply = json.loads(safe)
         error = reply.get("error") if isinstance(reply, Mapping) else None
         if error and isinstance(error, str | Mapping):
-            raise Failure(f"answered with an error: {self._client.excerpt(safe)}")
+            raise Failure(f"answered with an error: {self.client.excerpt(safe)}")
         answers = self._path.search(reply) if self._path else _unwrapped(reply)
         if self._path and (answers is None or (answers == [] and not self.info.multi_label)):
             raise ModelError(
                 f"--answer-path finds nothing in the reply of {self.info.name}: "
-                f"{self._client.excerpt(safe)}"
+                f"{self.client.excerpt(safe)}"
             )
         if len(inputs) == 1 and not self._is_list_of_one_answer(answers):
             answers = [answers]
         try:
             return self._reader.read(inputs, answers)
         except ModelError as problem:
-            problem.args = (self._client.hide(str(problem)),)
+            problem.args = (self.client.hide(str(problem)),)
             raise
 
     def _is_list_of_one_answer(self, answers: Any) -> bool:
@@ -119,7 +109,6 @@ class RequestBody:
     """A list whose one item holds `{text}` gets that item for each text of a batch."""
 
     def __init__(self, given: Mapping[str, object] | list[object] | None) -> None:
-        checked_json(given)
         self.template: PromptTemplate | None = None
         self.form: Any = given
         self.takes_a_list = True

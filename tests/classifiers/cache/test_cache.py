@@ -56,6 +56,12 @@ def test_without_a_key_or_with_no_cache_nothing_is_written(options):
     assert not store.cache_path().parent.exists()
 
 
+def test_an_entry_of_release_0_1_0_is_served():
+    key = bytes.fromhex("b8ef4253719cc7d19ac0e527b25e280f")
+    store.Store().write([(key, b'["odd",{"even":0.25,"odd":0.75},null,0]')])
+    assert load_classifier(Counting(), KEYED)("a").probabilities == {"even": 0.25, "odd": 0.75}
+
+
 def test_no_text_is_stored():
     misses(["a private sentence"])
     assert b"private" not in store.cache_path().read_bytes()
