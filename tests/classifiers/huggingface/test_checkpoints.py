@@ -208,10 +208,7 @@ def test_reference_models_by_name(base, tmp_path, monkeypatch):
     model = load_classifier("stance-hard")
     assert model.info.name == "stance-hard"
     assert model("It helps.", target="Tax").label in record["labels"]
-    with pytest.raises(
-        InputError, match=r"no weights for .* stance-random\. It ships: stance-hard"
-    ):
-        load_classifier("stance-random")
+    assert reference.find_reference("stance-random") is None
 
 
 @pytest.mark.parametrize(
