@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from robuststance.classifiers.huggingface.head import relation
 from robuststance.core import Classifier, InputError, Variant
 
 _SENTENCE_END = re.compile(r"[.!?]\s|\Z")
@@ -45,14 +46,6 @@ class NliJudge:
             agrees = all(found[pair] == wanted for pair in pairs)
             reasons.append(None if agrees else f"the judge found no {wanted}")
         return reasons
-
-
-def relation(label: str) -> str:
-    """`entailment`, `contradiction` or `neutral`, for a model's spelling of its label."""
-    lower = label.lower()
-    if lower.startswith("entail"):
-        return "entailment"
-    return "contradiction" if lower.startswith("contradict") else "neutral"
 
 
 def _questions(variant: Variant) -> Iterator[tuple[str, str]]:

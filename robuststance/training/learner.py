@@ -16,7 +16,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from robuststance.classifiers.huggingface.checkpoint import find_checkpoint
-from robuststance.classifiers.huggingface.encoding import takes_segments
+from robuststance.classifiers.huggingface.encoding import has_segments, takes_segments
 from robuststance.classifiers.huggingface.runtime.positions import narrow_positions
 from robuststance.classifiers.huggingface.runtime.weights import (
     load_tokenizer,
@@ -25,6 +25,7 @@ from robuststance.classifiers.huggingface.runtime.weights import (
     pretrained,
     pretrained_network,
     quietly,
+    untrained_weights,
 )
 from robuststance.classifiers.reference import find_reference
 from robuststance.core import Answer, InputError
@@ -74,7 +75,7 @@ class Learner:
             config=config,
             ignore_mismatched_sizes=True,
         )
-        untrained = [*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])]
+        untrained = untrained_weights(report)
         self._has_new_head = bool(untrained) and not checkpoint.adapter
         if self.multi_label and self._has_new_head:
             # From even odds, the first epochs would go to learning that most labels are absent.
@@ -98,7 +99,7 @@ class Learner:
 
     def _fit_tokenizer(self) -> None:
         """Changes are made on the tokenizer, so that the saved one encodes as training did."""
-        tokenizer, settings, config = self.tokenizer, self._settings, self.model.config
+        tokenizer, settings, config = self.tokenizer, self._settings, self.model.config.to_dict()
         if tokenizer.pad_token_id is None:
             raise InputError(f"{settings.base} has no padding token. Use an encoder as --base.")
         if 0 < (limit := position_limit(self.model)) < settings.max_length:
@@ -106,12 +107,12 @@ class Learner:
         tokenizer.model_max_length = settings.max_length
         # ALBERT's tokenizer leaves out the segment ids that it was pretrained with. A new
         # classifier is given them, and one that was trained without them goes on without.
-        usable = getattr(config, "type_vocab_size", 0) > 1 or config.model_type == "xlnet"
-        wanted = self._has_new_head or takes_segments(
-            tokenizer, vars(config), self.checkpoint.record
-        )
+        usable = has_segments(config)
+        wanted = self._has_new_head or takes_segments(tokenizer, config, self.checkpoint.record)
         self.drops_segments = usable and not wanted
-        names = ["input_ids", "attention_mask", *["token_type_ids"] * (usable and wanted)]
+        names = ["input_ids", "attention_mask"]
+        if usable and wanted:
+            names.append("token_type_ids")
         tokenizer.model_input_names = tokenizer.init_kwargs["model_input_names"] = names
 
     def masked_language_model(self) -> Any:
@@ -187,7 +188,7 @@ class Learner:
         save_file(halved, path, metadata={"format": "pt"})
 
 
-def _lora_config(model: Any, untrained: Sequence[str], rank: int) -> LoraConfig:
+def _lora_config(model: Any, untrained: set[str], rank: int) -> LoraConfig:
     """Adapts each linear layer of the encoder; the head, and a new pooler, are trained whole."""
     prefix = model.base_model_prefix
     parts = (name for name, part in model.named_children() if [*part.parameters()])

@@ -63,27 +63,20 @@ class Client:
         self._url = url
         self.name = url.partition("?")[0]
         self._options = options
-        self._known = [value for _, value in parse_qsl(urlsplit(url).query)]
-        self.public_body = without_secrets(body, self._known)
+        self._secrets = [value for _, value in parse_qsl(urlsplit(url).query)]
+        self.public_body = without_secrets(body, self._secrets)
         self._key_variable = options.api_key_env or usual_key
         self._optional_headers = headers or {}
+        self._arguments = url, options, body, usual_key, headers
         self._is_copy = False
         self._spent = 0
-        self._start()
-
-    def _start(self) -> None:
         self._http: Any = None
-        self._secrets = self._known
         self._lock = threading.Lock()
-        self._slots = threading.Semaphore(self._options.concurrency)
+        self._slots = threading.Semaphore(options.concurrency)
         self._not_before = 0.0
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, **dict.fromkeys(("_http", "_secrets", "_lock", "_slots"))}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state, _is_copy=True)
-        self._start()
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Client, self._arguments, {"_is_copy": True}
 
     def announce(self, count: int) -> None:
         self._require(count)
@@ -200,7 +193,7 @@ class Client:
             if self._http is not None:
                 return
             headers = self._headers()
-            self._secrets = [*self._known, *headers.values()]
+            self._secrets += headers.values()
             # Its line for each request has the whole URL.
             logging.getLogger("httpx2").setLevel(logging.WARNING)
             self._http = httpx2.Client(

@@ -55,11 +55,15 @@ class InMemory:
         self.max_length = max_length
         self.name: str = name or model.config.name_or_path or type(model).__name__
         self.record: dict[str, Any] = {}
-        inner = model.get_base_model() if hasattr(model, "get_base_model") else model
-        self.config = {**model.config.to_dict(), "architectures": [type(inner).__name__]}
+        self.config = {**model.config.to_dict(), "architectures": [type(unwrapped(model)).__name__]}
 
 
 Origin = Checkpoint | InMemory
+
+
+def unwrapped(model: Any) -> Any:
+    """The transformers model itself, where PEFT has wrapped it."""
+    return model.get_base_model() if hasattr(model, "get_base_model") else model
 
 
 def find_checkpoint(name: str, folder: Path | None, store: Store | None) -> Checkpoint:
@@ -78,7 +82,7 @@ def find_checkpoint(name: str, folder: Path | None, store: Store | None) -> Chec
             raise InputError(f"{name} has no weights: adapter_model.safetensors is missing.")
     if config is None:
         inner = sorted(str(path.parent) for path in Path(home.path).glob("*/*config.json"))
-        hint = f" Did you mean {inner[-1]}?" if inner else ""
+        hint = f" The folder {inner[-1]} has one." if inner else ""
         raise InputError(f"{name} is not a Hugging Face model: it has no config.json.{hint}")
     if base.commit is None and not base.holds("*.safetensors", "pytorch_model*.bin"):
         raise InputError(f"{base.path} has no weights: no .safetensors or pytorch_model.bin file.")

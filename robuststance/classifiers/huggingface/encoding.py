@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from robuststance.classifiers.subject import encodable, fields_of
@@ -14,6 +14,8 @@ logger = logging.getLogger("robuststance")
 
 _FAR_TOO_LONG = 20
 """In characters for each token that the model can read."""
+_FALLBACK_LENGTH = 512
+_UNSET_LENGTH = 10_000_000
 
 
 class TokenIds(NamedTuple):
@@ -22,26 +24,20 @@ class TokenIds(NamedTuple):
     read: tuple[int, ...] | None = None
 
 
+def shortest_limit(*limits: int) -> int:
+    """In tokens. A limit of 0, or a tokenizer's huge default, is none."""
+    return int(min((n for n in limits if 0 < n < _UNSET_LENGTH), default=_FALLBACK_LENGTH))
+
+
+def has_segments(config: Mapping[str, Any]) -> bool:
+    return (config.get("type_vocab_size") or 0) > 1 or config.get("model_type") == "xlnet"
+
+
 def takes_segments(tokenizer: Any, config: Mapping[str, Any], record: Mapping[str, Any]) -> bool:
     """What its own pipeline gives it. A model trained here gets them, unless it says not."""
-    types = config.get("type_vocab_size")
-    if record and ((types or 0) > 1 or config.get("model_type") == "xlnet"):
+    if record and has_segments(config):
         return bool(record.get("segments", True))
-    return "token_type_ids" in tokenizer.model_input_names and types != 1
-
-
-def like_lengths(
-    lengths: Sequence[int], budget: int, equal: bool = False, most: int | None = None
-) -> Iterator[list[int]]:
-    """Positions in batches, shortest first, of at most `budget` padded tokens and `most` inputs."""
-    batch: list[int] = []
-    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        full = (len(batch) + 1) * lengths[index] > budget or len(batch) == most
-        if batch and (full or (equal and lengths[index] != lengths[batch[0]])):
-            yield batch
-            batch = []
-        batch.append(index)
-    yield batch
+    return "token_type_ids" in tokenizer.model_input_names and config.get("type_vocab_size") != 1
 
 
 class ControlTokens:

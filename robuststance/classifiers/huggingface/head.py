@@ -71,6 +71,13 @@ def name_outputs(
     return Head(labels, outputs, multi_label)
 
 
+def relation(label: str) -> str:
+    """`entailment`, `contradiction` or `neutral`, for an NLI model's spelling of its label."""
+    if label.lower().startswith("entail"):
+        return "entailment"
+    return "contradiction" if label.lower().startswith("contra") else "neutral"
+
+
 def no_head(name: str, evidence: str) -> InputError:
     return InputError(
         f"{name} has no trained classification head ({evidence}), so its answers would be random. "

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import json
 import re
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from typing import Any
 from robuststance.classifiers.cache.fingerprint import folder_fingerprint
 from robuststance.classifiers.cache.store import Store
 from robuststance.classifiers.reference import reference_models
-from robuststance.core import InputError
+from robuststance.core import InputError, did_you_mean
 
 _HUB_ID = re.compile(r"\w([\w.-]*\w)?(/\w([\w.-]*\w)?)?", re.ASCII)
 _KINDS = "MODEL comes first, and is a folder, or a .onnx, .skops or .joblib file"
@@ -107,8 +106,7 @@ def _on_the_hub(name: str, revision: str | None) -> Location:
     for config in _CONFIGS:
         if isinstance(cached := hub.try_to_load_from_cache(name, config, revision=revision), str):
             return Location(name, Path(cached).parent.name, offline=True)
-    close = difflib.get_close_matches(name, reference_models(), n=1)
-    hint = f" Did you mean {close[0]}?" if close else ""
+    hint = did_you_mean(name, reference_models())
     raise InputError(f"{name} is no folder or reference model, and {problem}.{hint}")
 
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 import threading
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from robuststance.classifiers.cache.fingerprint import digest_of
 from robuststance.classifiers.huggingface.checkpoint import InMemory, Origin, find_checkpoint
-from robuststance.classifiers.huggingface.head import read_head
+from robuststance.classifiers.huggingface.head import read_head, relation
 from robuststance.classifiers.huggingface.startup import import_transformers
 from robuststance.classifiers.options import ModelOptions
 from robuststance.classifiers.reference import find_reference
@@ -68,37 +69,9 @@ def _pipeline_length(pipeline: Any) -> int | None:
 
 
 class LocalSubject(Subject):
-    """A description until its first prediction, and again once it is pickled."""
+    """A network that reads tokens. It is loaded at its first prediction, in each process."""
 
-    def __init__(
-        self,
-        origin: Origin,
-        options: ModelOptions,
-        labels: tuple[str, ...] | None,
-        shape: Shape | None,
-        settings: Mapping[str, object],
-        multi_label: bool = False,
-    ) -> None:
-        _check_options(origin, options)
-        self.origin = origin
-        self.options = options
-        self._decider: Decider | None = None
-        self.info = ModelInfo(
-            origin.name,
-            labels,
-            origin.fingerprint and digest_of(origin.fingerprint, labels, dict(settings)),
-            shape,
-            settings={
-                **settings,
-                "precision": options.precision,
-                "device": options.device,
-                "max_length": options.max_length or origin.max_length,
-                "trust_remote_code": options.trust_remote_code,
-                "transformers": version("transformers"),
-                **({"keep_special_tokens": True} if options.keep_special_tokens else {}),
-            },
-            multi_label=multi_label,
-        )
+    _decider: Decider | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_decider": None}
@@ -111,7 +84,7 @@ class LocalSubject(Subject):
         if self.info.labels is None:
             raise InputError(f"{self.info.name} needs labels to choose from: give --classes.")
         try:
-            for indices in rounds(inputs):
+            for indices in _rounds(inputs):
                 with _ONE_AT_A_TIME:
                     if self._decider is None:
                         import_transformers()
@@ -128,48 +101,47 @@ class HeadSubject(LocalSubject):
     """Any `AutoModelForSequenceClassification`."""
 
     def __init__(self, origin: Origin, options: ModelOptions) -> None:
+        self._origin, self._options = origin, options
         self._head = read_head(origin, options.labels, options.multi_label)
-        shape = origin.record.get("shape")
-        labels, multi_label = self._head.labels, self._head.multi_label
-        super().__init__(origin, options, labels, shape, {"kind": "huggingface"}, multi_label)
+        info = _describe(
+            origin, options, self._head.labels, origin.record.get("shape"), kind="huggingface"
+        )
+        self.info = replace(info, multi_label=self._head.multi_label)
 
     def load(self, labels: tuple[str, ...]) -> Decider:
         from robuststance.classifiers.huggingface.runtime.network import load_head_runner
         from robuststance.classifiers.huggingface.runtime.precision import Decider
 
-        network = load_head_runner(self.origin, self.options, self._head.outputs)
-        return Decider(
-            network.score, labels, self.options.precision, network.device, self.info.multi_label
-        )
+        network = load_head_runner(self._origin, self._options, self._head.outputs)
+        precision = self._options.precision
+        return Decider(network.score, labels, precision, network.device, self.info.multi_label)
 
 
 class ZeroShotSubject(LocalSubject):
     """An NLI model as a classifier: the label whose hypothesis the text entails most."""
 
     def __init__(self, origin: Origin, template: str, options: ModelOptions) -> None:
+        self._origin, self._options = origin, options
         self._template = PromptTemplate(template, "--zero-shot", "label", ("target",))
         self._head = read_head(origin, None)
-        entailing = [name.lower().startswith("entail") for name in self._head.labels]
-        if sum(entailing) != 1:
+        relations = list(map(relation, self._head.labels))
+        if relations.count("entailment") != 1:
             raise InputError(
                 f"--zero-shot needs an NLI model, with one label called entailment. "
                 f"{origin.name} has {', '.join(self._head.labels)}."
             )
-        self._entailment = entailing.index(True)
-        self._contradiction = -1 if self._entailment == 0 else 0
-        for index, name in enumerate(self._head.labels):
-            if name.lower().startswith("contra"):
-                self._contradiction = index
-        settings = {"kind": "zero-shot", "template": template}
-        shape = self._template.shape
-        super().__init__(origin, options, options.labels, shape, settings, options.multi_label)
+        columns = {name: index for index, name in enumerate(relations)}
+        self._entailment = columns["entailment"]
+        self._contradiction = columns.get("contradiction", -1 if self._entailment == 0 else 0)
+        labels, shape = options.labels, self._template.shape
+        self.info = _describe(origin, options, labels, shape, kind="zero-shot", template=template)
 
     def load(self, labels: tuple[str, ...]) -> Decider:
         from robuststance.classifiers.huggingface.runtime.network import load_head_runner
         from robuststance.classifiers.huggingface.runtime.precision import Decider, Logits
 
-        network = load_head_runner(self.origin, self.options, self._head.outputs)
-        template, count = self._template, len(labels)
+        options, template, count = self._options, self._template, len(labels)
+        network = load_head_runner(self._origin, options, self._head.outputs)
 
         def score(inputs: Sequence[ModelInput], bf16: bool) -> Logits:
             rows = [template.values(item) for item in inputs]
@@ -178,20 +150,21 @@ class ZeroShotSubject(LocalSubject):
             ]
             logits, read = network.score(pairs, bf16, keep_second=True)
             support = logits[:, self._entailment]
-            if self.info.multi_label:  # Against contradiction alone.
+            if options.multi_label:  # Against contradiction alone.
                 support = support - logits[:, self._contradiction]
             return Logits(
                 support.reshape(-1, count),
                 [_least_read(row, read[i * count : (i + 1) * count]) for i, row in enumerate(rows)],
             )
 
-        return Decider(score, labels, self.options.precision, network.device, self.info.multi_label)
+        return Decider(score, labels, options.precision, network.device, options.multi_label)
 
 
 class PromptSubject(LocalSubject):
     """A language model as a classifier: the label that is the likeliest answer to a prompt."""
 
     def __init__(self, origin: Origin, template: str, options: ModelOptions) -> None:
+        self._origin, self._options = origin, options
         self._template = prompt_template(template)
         if options.multi_label:
             raise InputError(
@@ -204,17 +177,43 @@ class PromptSubject(LocalSubject):
                 raise InputError(
                     f"--prompt needs a causal or seq2seq language model. {origin.name} is a {kind}."
                 )
-        settings = {"kind": "prompt", "template": template}
-        super().__init__(origin, options, options.labels, self._template.shape, settings)
+        labels, shape = options.labels, self._template.shape
+        self.info = _describe(origin, options, labels, shape, kind="prompt", template=template)
 
     def load(self, labels: tuple[str, ...]) -> Decider:
         from robuststance.classifiers.huggingface.runtime.likelihood import Likelihood
         from robuststance.classifiers.huggingface.runtime.precision import Decider
         from robuststance.classifiers.huggingface.runtime.weights import load_weights
 
-        loaded = load_weights(self.origin, self.options, outputs=None)
-        likelihood = Likelihood(loaded, self._template, labels, self.options)
-        return Decider(likelihood.score, labels, self.options.precision, loaded.device)
+        loaded = load_weights(self._origin, self._options, outputs=None)
+        likelihood = Likelihood(loaded, self._template, labels, self._options)
+        return Decider(likelihood.score, labels, self._options.precision, loaded.device)
+
+
+def _describe(
+    origin: Origin,
+    options: ModelOptions,
+    labels: tuple[str, ...] | None,
+    shape: Shape | None,
+    **use: str,
+) -> ModelInfo:
+    _check_options(origin, options)
+    return ModelInfo(
+        origin.name,
+        labels,
+        origin.fingerprint and digest_of(origin.fingerprint, labels, use),
+        shape,
+        settings={
+            **use,
+            "precision": options.precision,
+            "device": options.device,
+            "max_length": options.max_length or origin.max_length,
+            "trust_remote_code": options.trust_remote_code,
+            "transformers": version("transformers"),
+            **({"keep_special_tokens": True} if options.keep_special_tokens else {}),
+        },
+        multi_label=options.multi_label,
+    )
 
 
 def _least_read(
@@ -227,7 +226,7 @@ def _least_read(
     return tuple(min(cuts) if name == "text" else len(value) for name, value in values.items())
 
 
-def rounds(inputs: Sequence[ModelInput]) -> Iterator[list[int]]:
+def _rounds(inputs: Sequence[ModelInput]) -> Iterator[list[int]]:
     """Groups of inputs of like length, either all single texts or all pairs."""
     sizes = [(len(fields), sum(map(len, fields))) for fields in map(fields_of, inputs)]
     order = sorted(range(len(inputs)), key=sizes.__getitem__)

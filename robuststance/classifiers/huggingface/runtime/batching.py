@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 import torch
-
-from robuststance.classifiers.huggingface.encoding import like_lengths
 
 Batched = TypeVar("Batched")
 
@@ -24,10 +22,11 @@ def in_batches(
     *,
     equal_lengths: bool = False,
     most: int | None = None,
+    budget: float | None = None,
 ) -> torch.Tensor:
     """The rows that `run` gives, in the order of `items`. Each batch comes shortest first."""
-    budget = _CPU_TOKENS if device.type == "cpu" else _GPU_TOKENS
-    batches = list(like_lengths(lengths, budget, equal_lengths, most))
+    budget = budget or (_CPU_TOKENS if device.type == "cpu" else _GPU_TOKENS)
+    batches = list(_like_lengths(lengths, budget, equal_lengths, most))
     rows = torch.cat([_run_or_halve(run, [items[i] for i in batch]) for batch in batches])
     return rows[torch.tensor([index for batch in batches for index in batch]).argsort()]
 
@@ -40,6 +39,25 @@ def padded(rows: Sequence[list[int]], filler: int, device: torch.device) -> torc
 
 def attention_mask(rows: Sequence[list[int]], device: torch.device) -> torch.Tensor:
     return padded([[1] * len(row) for row in rows], 0, device)
+
+
+def same_logits(found: torch.Tensor, expected: torch.Tensor) -> bool:
+    """Whether a faster way to run a model differs from the plain one by rounding alone."""
+    return bool((found - expected).abs().max() <= 1e-4 * expected.abs().max())
+
+
+def _like_lengths(
+    lengths: Sequence[int], budget: float, equal: bool, most: int | None
+) -> Iterator[list[int]]:
+    """Positions in batches, shortest first, of at most `budget` padded tokens and `most` inputs."""
+    batch: list[int] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        full = (len(batch) + 1) * lengths[index] > budget or len(batch) == most
+        if batch and (full or (equal and lengths[index] != lengths[batch[0]])):
+            yield batch
+            batch = []
+        batch.append(index)
+    yield batch
 
 
 def _run_or_halve(

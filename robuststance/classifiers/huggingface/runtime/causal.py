@@ -11,7 +11,13 @@ from typing import Any
 
 import torch
 
-from robuststance.classifiers.huggingface.runtime.batching import attention_mask, in_batches, padded
+from robuststance.classifiers.huggingface.checkpoint import unwrapped
+from robuststance.classifiers.huggingface.runtime.batching import (
+    attention_mask,
+    in_batches,
+    padded,
+    same_logits,
+)
 
 Prefix = tuple[int, ...]
 
@@ -35,8 +41,7 @@ class CausalScorer:
             own = tuple(answers[index][:-1])
             stem = next((stem for stem in self._stems if stem[: len(own)] == own), own)
             self._stems.setdefault(stem, []).append(index)
-        inner = model.get_base_model() if hasattr(model, "get_base_model") else model
-        accepted = inspect.signature(inner.forward).parameters
+        accepted = inspect.signature(unwrapped(model).forward).parameters
         self._trims_logits = "logits_to_keep" in accepted
         # transformers renamed it within version 5.
         self._state_name = "cache" if "cache" in accepted else "past_key_values"
@@ -53,9 +58,8 @@ class CausalScorer:
         groups: dict[Prefix, list[int]] = defaultdict(list)
         for index, (prompt, prefix) in enumerate(zip(prompts, prefixes, strict=True)):
             usable = self.can_continue and _SHORTEST_PREFIX <= len(prefix) < len(prompt)
-            groups[prefix if usable and tuple(prompt[: len(prefix)]) == prefix else ()].append(
-                index
-            )
+            shared = prefix if usable and tuple(prompt[: len(prefix)]) == prefix else ()
+            groups[shared].append(index)
         # Stems can follow a batch's own keys and values only where no padding lies between.
         branches = bool(self.can_continue) and len(self._stems) > 1
         scores = torch.empty(len(prompts), len(self._answers))
@@ -140,9 +144,7 @@ class CausalScorer:
             found = self._pass(self._copies(state, 2), len(start), rows, 1).logits[0, -1]
         except Exception:  # Not every kind of model keeps a state that can be copied.
             return False
-        return state is not None and bool(
-            (found - expected).abs().max() <= 1e-4 * expected.abs().max()
-        )
+        return state is not None and same_logits(found, expected)
 
 
 def log_likelihood(logits: torch.Tensor, answer: list[int]) -> torch.Tensor:

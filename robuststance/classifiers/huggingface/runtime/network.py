@@ -9,9 +9,14 @@ from typing import Any
 
 import torch
 
-from robuststance.classifiers.huggingface.checkpoint import Origin
+from robuststance.classifiers.huggingface.checkpoint import Origin, unwrapped
 from robuststance.classifiers.huggingface.encoding import Encoder, TokenIds, takes_segments
-from robuststance.classifiers.huggingface.runtime.batching import attention_mask, in_batches, padded
+from robuststance.classifiers.huggingface.runtime.batching import (
+    attention_mask,
+    in_batches,
+    padded,
+    same_logits,
+)
 from robuststance.classifiers.huggingface.runtime.packed import pack
 from robuststance.classifiers.huggingface.runtime.positions import narrow_positions
 from robuststance.classifiers.huggingface.runtime.precision import Logits
@@ -35,7 +40,7 @@ class HeadRunner:
         self._model, tokenizer, self.device, max_length = loaded
         model = self._model
         config = model.config.get_text_config()
-        inner = model.get_base_model() if hasattr(model, "get_base_model") else model
+        inner = unwrapped(model)
         accepted = inspect.signature(inner.forward).parameters
         self._settings = {"use_cache": False} if "use_cache" in accepted else {}
         segments = "token_type_ids" in accepted and takes_segments(tokenizer, vars(config), record)
@@ -67,12 +72,8 @@ class HeadRunner:
             self.way = "unpadded"
 
     def score(self, inputs: Sequence[ModelInput], bf16: bool, keep_second: bool = False) -> Logits:
-        encoded = self._encoder.encode(inputs, keep_second)
-        logits = self._logits(encoded, bf16)
-        if self._symmetric and not isinstance(inputs[0], str):
-            swapped = self._encoder.encode([(pair[1], pair[0]) for pair in inputs])
-            logits = (logits + self._logits(swapped, bf16)) / 2
-        return Logits(logits, [item.read for item in encoded])
+        run = partial(self._logits, bf16=bf16)
+        return head_logits(self._encoder, run, inputs, self._symmetric, keep_second)
 
     def _logits(self, encoded: list[TokenIds], bf16: bool) -> torch.Tensor:
         return in_batches(
@@ -99,11 +100,25 @@ class HeadRunner:
         return logits
 
 
+def head_logits(
+    encoder: Encoder,
+    run: Callable[[list[TokenIds]], torch.Tensor],
+    inputs: Sequence[ModelInput],
+    symmetric: bool,
+    keep_second: bool = False,
+) -> Logits:
+    """A symmetric model answers a pair with the mean of its two orders."""
+    encoded = encoder.encode(inputs, keep_second)
+    logits = run(encoded)
+    if symmetric and not isinstance(inputs[0], str):
+        logits = (logits + run(encoder.encode([(pair[1], pair[0]) for pair in inputs]))) / 2
+    return Logits(logits, [item.read for item in encoded])
+
+
 def _agrees(
     forward: Callable[..., torch.Tensor], probes: list[TokenIds], expected: torch.Tensor
 ) -> bool:
     try:
-        error = (forward(probes, bf16=False) - expected).abs().max()
+        return same_logits(forward(probes, bf16=False), expected)
     except Exception:  # Whatever stops a faster way, the plain one has just worked.
         return False
-    return bool(error <= 1e-4 * expected.abs().max())

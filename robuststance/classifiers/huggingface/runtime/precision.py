@@ -47,8 +47,10 @@ class Decider:
         precision: Precision,
         device: torch.device,
         multi_label: bool = False,
+        gives_logits: bool = True,
     ) -> None:
-        self._multi_label = multi_label
+        """An ONNX graph, which runs in fp32 alone, may give probabilities in place of logits."""
+        self._multi_label, self._gives_logits = multi_label, gives_logits
         self._score = score
         self._labels = labels
         self._bf16 = precision == "bf16" or (precision == "auto" and has_fast_bf16(device))
@@ -59,28 +61,26 @@ class Decider:
     def predict(self, inputs: Sequence[ModelInput], exact: bool) -> list[Prediction]:
         bf16 = self._bf16 and not exact
         logits, read = self._logits(inputs, bf16)
-        rough = set(range(len(inputs))) - self._settle_close_calls(inputs, logits) if bf16 else ()
-        probabilities = (
-            logits.double().sigmoid() if self._multi_label else logits.double().softmax(1)
-        )
-        for index in probabilities.isnan().any(dim=1).nonzero().flatten().tolist():
+        tolerances = [0.0] * len(inputs)
+        if bf16:
+            settled = self._settle_close_calls(inputs, logits)
+            tolerances = [0.0 if at in settled else self.margin for at in range(len(inputs))]
+        scores = logits.double()
+        if self._gives_logits:
+            scores = scores.sigmoid() if self._multi_label else scores.softmax(1)
+        for index in scores.isnan().any(dim=1).nonzero().flatten().tolist():
             raise ModelError(f"The model gave NaN for {fields_of(inputs[index])[-1][:60]!r}.")
-        rows = zip(logits.argmax(dim=1).tolist(), probabilities.tolist(), read, strict=True)
-        labels = self._labels
+        rows = zip(logits.argmax(dim=1).tolist(), scores.tolist(), read, tolerances, strict=True)
         return [
-            Prediction(
-                labels[best],
-                dict(zip(labels, row, strict=True)),
-                cut,
-                self.margin * (index in rough),
-            )
-            for index, (best, row, cut) in enumerate(rows)
+            Prediction(self._labels[best], dict(zip(self._labels, row, strict=True)), cut, error)
+            for best, row, cut, error in rows
         ]
 
     def _logits(self, inputs: Sequence[ModelInput], bf16: bool) -> Logits:
         logits, read = self._score(inputs, bf16)
         if logits.shape[1] < len(self._labels):  # The softmax of (0, x) is the sigmoid of x.
-            logits = torch.cat([torch.zeros_like(logits), logits], dim=1)
+            first = torch.zeros_like(logits) if self._gives_logits else 1 - logits
+            logits = torch.cat([first, logits], dim=1)
         return Logits(logits, read)
 
     def _settle_close_calls(self, inputs: Sequence[ModelInput], logits: torch.Tensor) -> set[int]:

@@ -15,6 +15,7 @@ import torch
 import transformers
 
 from robuststance.classifiers.huggingface.checkpoint import Checkpoint, InMemory, Origin
+from robuststance.classifiers.huggingface.encoding import shortest_limit
 from robuststance.classifiers.huggingface.head import no_head
 from robuststance.classifiers.huggingface.location import Location
 from robuststance.classifiers.huggingface.runtime.adapters import with_adapter
@@ -30,8 +31,6 @@ _LEFT_OVER = re.compile(
     r"|position_embeddings|inv_freq|(attn|attention)\.bias|masked_bias|causal_mask"
     r"|version|_weight|_float_tensor|final_logits_bias)(\.|$)"
 )
-_FALLBACK_LENGTH = 512
-_UNSET_LENGTH = 10_000_000
 
 
 class Loaded(NamedTuple):
@@ -48,7 +47,7 @@ def load_weights(origin: Origin, options: ModelOptions, outputs: int | None) -> 
     if isinstance(origin, InMemory):
         chosen = options.device != "auto"
         device = pick_device(options.device) if chosen else origin.model.device
-        model = _twin(origin.model, device if chosen else None)
+        model = _private_copy(origin.model, device if chosen else None)
         tokenizer = copy.deepcopy(origin.tokenizer)
     else:
         device = pick_device(options.device)
@@ -140,13 +139,21 @@ def pretrained_network(
     return model, report
 
 
+def untrained_weights(report: dict[str, Any]) -> set[str]:
+    return {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
+
+
 def load_tokenizer(checkpoint: Checkpoint, config: Any, trust: bool) -> Any:
-    tokenizer = pretrained(transformers.AutoTokenizer, checkpoint.tokenizer, trust)
     expected = getattr(config.get_text_config(), "vocab_size", 0)
+    return fitting_tokenizer(checkpoint.name, checkpoint.tokenizer, expected, trust)
+
+
+def fitting_tokenizer(name: str, home: Location, expected: int, trust: bool) -> Any:
+    tokenizer = pretrained(transformers.AutoTokenizer, home, trust)
     # Embedding tables are rounded up, but never to twice the size.
     if len(tokenizer) < expected / 2:
         raise InputError(
-            f"{checkpoint.name} has no tokenizer that fits it: {len(tokenizer)} tokens, where the "
+            f"{name} has no tokenizer that fits it: {len(tokenizer)} tokens, where the "
             f"model has {expected}. Save the model's own there with tokenizer.save_pretrained."
         )
     return tokenizer
@@ -172,7 +179,7 @@ def _load_model(checkpoint: Checkpoint, config: Any, outputs: int | None, trust:
     )
     if not trust:
         _refuse_stock_class(checkpoint.name, config, loader, model)
-    untrained = {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
+    untrained = untrained_weights(report)
     if checkpoint.adapter is not None:
         model, supplied = with_adapter(model, checkpoint.adapter)
         untrained -= supplied
@@ -210,7 +217,7 @@ def _refuse_stock_class(name: str, config: Any, loader: Any, model: Any) -> None
     )
 
 
-def _twin(model: Any, device: torch.device | None) -> Any:
+def _private_copy(model: Any, device: torch.device | None) -> Any:
     """New modules and a new config around the same fp32 tensors, so that the user's stay as is."""
     quantised = getattr(model, "is_quantized", False)
     shared: dict[int, Any] = {}
@@ -245,5 +252,4 @@ def _max_length(origin: Origin, given: int | None, model: Any, tokenizer: Any) -
         if 0 < positions < asked and not is_relative:
             raise InputError(f"{origin.name} reads at most {positions} tokens: lower --max-length.")
         return int(asked)
-    limits = [n for n in (positions, tokenizer.model_max_length) if 0 < n < _UNSET_LENGTH]
-    return int(min(limits, default=_FALLBACK_LENGTH))
+    return shortest_limit(positions, tokenizer.model_max_length)
