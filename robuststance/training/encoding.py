@@ -34,22 +34,11 @@ class Tokenized:
 
     def batch(self, rows: Sequence[int], device: torch.device | str) -> dict[str, Tensor]:
         """The model's keyword arguments for the inputs at these positions."""
-        tokenizer, width = self._tokenizer, max(self.lengths[row] for row in rows)
-        left = tokenizer.padding_side == "left"
-
-        def padded(lists: list[list[int]], filler: int) -> Tensor:
-            pairs = ((values, [filler] * (width - len(values))) for values in lists)
-            whole = [pad + values if left else values + pad for values, pad in pairs]
-            return sent(torch.tensor(whole), device)
-
-        batch = {
-            "input_ids": padded([self.ids[row] for row in rows], tokenizer.pad_token_id),
-            "attention_mask": padded([[1] * self.lengths[row] for row in rows], 0),
-        }
+        fields = {"input_ids": [self.ids[row] for row in rows]}
         if self._segments:
-            segments = [self._segments[row] for row in rows]
-            batch["token_type_ids"] = padded(segments, tokenizer.pad_token_type_id)
-        return batch
+            fields["token_type_ids"] = [self._segments[row] for row in rows]
+        padded = self._tokenizer.pad(fields, return_attention_mask=True, return_tensors="pt")
+        return {name: sent(values, device) for name, values in padded.items()}
 
 
 def sent(tensor: Tensor, device: torch.device | str) -> Tensor:

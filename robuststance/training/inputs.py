@@ -43,7 +43,9 @@ class Splits:
         """An input for each row and then, if symmetric, one for each in the other order."""
         rows = self.sets[name].examples
         inputs = [model_input(self.shape, row.text, row.target, row.second) for row in rows]
-        return inputs + [(row.second or "", row.text) for row in rows if self.symmetric]
+        if self.symmetric:
+            inputs += [(row.second or "", row.text) for row in rows]
+        return inputs
 
 
 def read_sets(

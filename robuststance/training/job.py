@@ -45,7 +45,8 @@ class TrainingJob:
                 "%d of the %d training rows fill --max-length, and any more of them is not read.",
                 *(full, len(lengths)),
             )
-        self.targets = self.learner.targets(self._gold("train") * (1 + splits.symmetric))
+        orders = 2 if splits.symmetric else 1
+        self.targets = self.learner.targets(self._gold("train") * orders)
 
     def stage(self, name: str, objective: Any, batches: Callable[..., Sequence[Any]]) -> Stage:
         """A stage with the fine-tuning settings, which ends on the epoch that `keep` asks for."""
@@ -154,7 +155,7 @@ def run_job(
         learner.round_as_saved()
         # A contrastive stage leaves the head untrained, so its answers would mean nothing.
         has_trained_head = not isinstance(stages[-1].objective, Contrastive)
-        with trainer.tuned(learner.model):
+        with trainer.fast_paths(learner.model):
             scores = job.final_scores() if has_trained_head else {}
         report = {
             "scores": scores,

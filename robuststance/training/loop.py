@@ -84,11 +84,8 @@ class Trainer:
         if self._checkpoint and self._checkpoint.exists():
             saved = torch.load(self._checkpoint, map_location="cpu", weights_only=True)
             self.learner.set_weights(saved["weights"])
-            self.history, self._losses, self._best = (
-                saved["history"],
-                saved["losses"],
-                saved["best"],
-            )
+            self.history, self._losses = saved["history"], saved["losses"]
+            self._best = saved["best"]
             stages = stages[[stage.name for stage in stages].index(saved["stage"]) :]
             log.info("Resuming the %s stage after step %d.", saved["stage"], saved["step"])
         if self.bf16 and self.accelerator.device.type == "cpu":
@@ -98,14 +95,14 @@ class Trainer:
         torch.backends.cuda.enable_cudnn_sdp(False)
         for stage in stages:
             self.learner.freeze(stage.freeze_layers)
-            with self.tuned(stage.objective):
+            with self.fast_paths(stage.objective):
                 self._run_stage(stage, saved)
             saved = None
             if self.accelerator.num_processes > 1:
                 # Drops the stage's distributed wrapper, whose hooks would fire in the next stage.
                 self.accelerator.free_memory()
 
-    def tuned(self, module: nn.Module) -> AbstractContextManager[None]:
+    def fast_paths(self, module: nn.Module) -> AbstractContextManager[None]:
         return frozen_linears(module.to(self.accelerator.device))
 
     def _run_stage(self, stage: Stage, saved: dict[str, Any] | None) -> None:

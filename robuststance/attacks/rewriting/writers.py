@@ -100,8 +100,10 @@ def ask(writer: Writer, chats: Sequence[Chat], store: Store | None) -> list[str]
     found = store.read(keys) if store else {}
     missing = {key: chat for key, chat in zip(keys, chats, strict=True) if key not in found}
     waiting = list(missing)
-    for index, answer in writer.answers(list(missing.values())) if missing else ():
-        found[waiting[index]] = json.dumps(answer).encode()
-        if store:
-            store.write([(waiting[index], found[waiting[index]])])
+    if missing:
+        for index, answer in writer.answers(list(missing.values())):
+            key = waiting[index]
+            found[key] = json.dumps(answer).encode()
+            if store:
+                store.write([(key, found[key])])
     return [json.loads(found[key]) for key in keys]

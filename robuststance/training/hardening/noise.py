@@ -51,7 +51,8 @@ def _slip(word: str, alphabet: Sequence[str], rng: Random) -> str:
     if kind == "case":
         return "".join(rng.choice([letter, letter.swapcase()]) for letter in word)
     stray = rng.choice(_MARKS if rng.random() < 0.2 else alphabet)
-    return word[: at + 1] + stray + word[at + 1 + (kind == "replace") :]
+    rest = word[at + 2 :] if kind == "replace" else word[at + 1 :]
+    return word[: at + 1] + stray + rest
 
 
 class SubwordDropout:

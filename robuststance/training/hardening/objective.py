@@ -94,8 +94,9 @@ def epoch_batches(
         if kept:
             end = anchor + 1 + len(positives + noisy + negatives)
             targets[anchor:end, kept.columns] = kept.by_id[example.id]
-        for place in noisy if settings.subword_dropout else ():
-            inputs.split_tokens(place, dropout(inputs.ids[place], rng))
+        if settings.subword_dropout:
+            for place in noisy:
+                inputs.split_tokens(place, dropout(inputs.ids[place], rng))
         # Truncation may have cut off the very words that flip the label.
         whole = [place for place in negatives if inputs.lengths[place] < settings.max_length]
         places.append(Places(anchor, positives + noisy, whole))
