@@ -29,44 +29,10 @@ def write_tweets(path: Path, rows: int, sentences: int) -> None:
             table.writerow([f"{text} #topic{number}", parts[0]["label"]])
 
 
-def write_distinct(path: Path, source: Path) -> None:
-    """Real texts, which repeat no sentence, with labels that `trivial` can give."""
-    with source.open(encoding="utf-8", newline="") as stream:
-        texts = list(dict.fromkeys(row["text"] for row in csv.DictReader(stream)))[:10_000]
-    with path.open("w", encoding="utf-8", newline="") as stream:
-        csv.writer(stream).writerows([("text", "label"), *zip(texts, trivial(texts), strict=True)])
-
-
-def run(
-    data: Path, suite: str, python: str | None = None, environment: dict[str, str] | None = None
-) -> Cost:
+def run(data: Path, suite: str) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
         model, out = f"{Path(__file__).resolve()}:trivial", Path(folder, "run")
-        # -P keeps the working folder's copy of the package out of another interpreter's way.
-        command = [python, "-P", *ROBUSTSTANCE[1:]] if python else ROBUSTSTANCE
-        arguments = ["attack", model, data, "--suite", suite, "--out", out]
-        return measure([*command, *arguments], environment)
-
-
-def compare(python: str, texts: Path | None) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        data, few = Path(folder, "rows.csv"), Path(folder, "few.csv")
-        write_tweets(few, 50, 2)
-        if texts:
-            write_distinct(data, texts)
-        else:
-            write_tweets(data, 10_000, 2)
-        # Both get their modules compiled first, as an installed package has them.
-        environment = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
-        for program in python, None:
-            run(few, "default", program, environment)
-        for suite in "paper", "default":
-            old, new = (run(data, suite, program, environment) for program in (python, None))
-            print(
-                f"{suite}: {old.seconds:.1f} s, now {new.seconds:.1f} s: "
-                f"{old.seconds / new.seconds:.2f} times as fast",
-                flush=True,
-            )
+        return measure([*ROBUSTSTANCE, "attack", model, data, "--suite", suite, "--out", out])
 
 
 def attack(rows: int, sentences: int, suite: str) -> Cost:
@@ -86,12 +52,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--suite", default="paper")
     parser.add_argument("--million", action="store_true", help="also run 1,000,000 rows")
-    parser.add_argument("--against", metavar="PYTHON", help="only compare with an older release")
-    parser.add_argument("--texts", type=Path, help="with --against: a CSV file with a column text")
     options = parser.parse_args()
-    if options.against:
-        compare(options.against, options.texts)
-        return
     few, many = attack(10_000, 2, options.suite), attack(100_000, 2, options.suite)
     print(f"ten times the rows: {many.seconds / few.seconds:.1f} times the time")
     if options.million:

@@ -7,8 +7,7 @@ import numpy as np
 
 from robuststance.results.stats.clusters import Clusters
 from robuststance.results.stats.outcomes import ABSENT, EXAMPLE, LINE, Outcomes
-
-KEEPING = {"kind": "keep", "scores_rejected": False, "in_partial": True, "search": None}
+from robuststance.spec import AttackSpec
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ def simulate_model(rng, design, gold, flip_rates, alike=None):
     inputs = cluster if design.alike == 1 else np.arange(len(gold))
     clusters = Clusters("target", cluster.astype(np.uint64), inputs.astype(np.uint64))
     names = [f"class{index:03}" for index in range(classes)]
-    return Outcomes(names, names, examples, lines, dict.fromkeys(lines, KEEPING), clusters)
+    return Outcomes(names, names, examples, lines, dict.fromkeys(lines, AttackSpec()), clusters)
 
 
 def broken_further(outcomes, rows):

@@ -5,8 +5,6 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from robuststance import notebook
-
 if TYPE_CHECKING:
     from robuststance.api import evaluate, load_model, perturb, score
     from robuststance.attacks.base import EditAttack, WordAttack
@@ -20,15 +18,17 @@ if TYPE_CHECKING:
         Variant,
     )
     from robuststance.data.pairs.making import make_pairs
-    from robuststance.gate.checking import assert_robust, check_gate
+    from robuststance.gate.checking import GateFailed, assert_robust, check_gate
     from robuststance.normalizing.normalizer import normalize
     from robuststance.results.comparison import Comparison, compare
     from robuststance.results.run import Run, load_run
+    from robuststance.results.typed import AttackResult, Figure
+    from robuststance.spec import RunSpec
     from robuststance.text.passage import Passage
     from robuststance.training import train_s3c, train_stance
     from robuststance.training.hardening.task import harden
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that the command starts at once.
 _HOMES = {
@@ -41,21 +41,27 @@ _HOMES = {
     "data.pairs.making": ["make_pairs"],
     "training.hardening.task": ["harden"],
     "results.comparison": ["Comparison", "compare"],
-    "gate.checking": ["assert_robust", "check_gate"],
+    "gate.checking": ["GateFailed", "assert_robust", "check_gate"],
+    "results.typed": ["AttackResult", "Figure"],
+    "spec": ["RunSpec"],
     "results.run": ["Run", "load_run"],
     "training": ["train_s3c", "train_stance"],
 }
 
 __all__ = [
+    "AttackResult",
     "Comparison",
     "Edit",
     "EditAttack",
+    "Figure",
+    "GateFailed",
     "InputError",
     "ModelError",
     "NotApplicable",
     "Passage",
     "RobustStanceError",
     "Run",
+    "RunSpec",
     "Variant",
     "WordAttack",
     "assert_robust",
@@ -76,19 +82,16 @@ __all__ = [
 ]
 
 
-def _html() -> Any:
-    return import_module(f"{__name__}.reports.html")
-
-
-notebook.views["run"] = lambda run: _html().notebook_html(run)
-notebook.views["comparison"] = lambda comparison: _html().notebook_comparison_html(comparison)
-
-
-def __getattr__(name: str) -> Any:
+def _public(name: str) -> Any:
     for home, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"{__name__}.{home}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+# A type checker that saw this would accept any name, even a misspelt one.
+if not TYPE_CHECKING:
+    __getattr__ = _public
 
 
 def __dir__() -> list[str]:

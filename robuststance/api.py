@@ -3,40 +3,26 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from typing import Any, Literal, Unpack, overload
 
 from robuststance.classifiers import Model, ModelOptions, load_classifier
-from robuststance.core import Dataset, InputError, ModelInfo, Progress, Row
-from robuststance.data.labels import match_labels
-from robuststance.data.sampling import stratified_order
-from robuststance.engine import cluster
-from robuststance.engine.ahead import Helpers, collecting_rarely
-from robuststance.engine.job import Job, make_shards, run_here
-from robuststance.engine.predicting import Predictor, learn_unmatched
+from robuststance.core import InputError, Progress, Row
+from robuststance.delivery import Delivery
+from robuststance.engine.ahead import collecting_rarely
 from robuststance.engine.predictions import read_predicted
-from robuststance.engine.recording import record, with_forecast
-from robuststance.engine.replay import Replay, given_variants
-from robuststance.engine.stopping import LOOK_GROWTH, StoppingRule, rows_to_draw
+from robuststance.engine.recording import record
+from robuststance.engine.running import open_model, perturbed, running
 from robuststance.files import StrPath
-from robuststance.gate.checking import validate_gate
-from robuststance.plan.languages import language_to_read, scope_in_language
-from robuststance.plan.options import (
-    AttackOptions,
-    DataOptions,
-    RunOptions,
-    label_overrides,
-    refuse_unknown,
-    take,
-)
-from robuststance.plan.plan import Plan
-from robuststance.plan.planning import make_plan
-from robuststance.plan.test_set import TestSet, input_shape, labelled_as, read_test_set
-from robuststance.results.run import Run, as_run
+from robuststance.keywords import EvaluateKeywords, ModelKeywords, PerturbKeywords, ScoreKeywords
+from robuststance.plan.options import label_overrides, refuse_unknown, take
+from robuststance.plan.planning import specify
+from robuststance.plan.request import Request
+from robuststance.plan.test_set import read_test_set
+from robuststance.results.run import Run
 from robuststance.results.variant_files import training_records
+from robuststance.spec import RunSpec
 
 log = logging.getLogger("robuststance")
 
@@ -45,143 +31,80 @@ def _quietly(stage: str, done: int, total: int) -> None:
     pass
 
 
-@collecting_rarely()
 def evaluate(
     classifier: object,
     data: object,
     attacks: object = None,
     *,
-    suite: StrPath | None = None,
-    seed: int = 0,
     progress: Progress = _quietly,
-    **options: Any,
+    **options: Unpack[EvaluateKeywords],
 ) -> Run:
-    """Attacks `classifier` on `data`. `options` are the flags of `robuststance attack`.
+    """Attacks `classifier` on `data`. The keywords are the flags of `robuststance attack`.
 
     `labels` lists the classes of a function that returns rows of probabilities or, as a mapping,
-    matches the data's labels to the model's.
+    matches the data's labels to the model's. Raises `GateFailed` if a limit is not met.
     """
-    options = _with_label_map({**options, "attacks": attacks, "suite": suite, "seed": seed})
-    refuse_unknown(options, DataOptions, AttackOptions, RunOptions, ModelOptions)
-    attack, run = take(AttackOptions, options), take(RunOptions, options)
-    overrides = label_overrides(run.label_map)
-    baseline = None if run.baseline is None else as_run(run.baseline)
-    if baseline and run.within is None:
-        run = replace(run, within=baseline.summary()["settings"].get("within"))
-    test = _test_set(data, take(DataOptions, options), attack, run.within, overrides)
-    if baseline:
-        test = labelled_as(test, baseline.summary()["data"]["labels"])
-    dataset, model_options = test.dataset, take(ModelOptions, options)
-    if baseline:
-        validate_gate(baseline=baseline, dataset=dataset)
-    stored = baseline.summary() if baseline else None
-    scope = scope_in_language(dataset, attack, stored["settings"] if stored else None)
-    model_options = replace(model_options, language=language_to_read(scope))
-    known = filter(None, [*dataset.labels, *dataset.other_labels])
-    model = load_classifier(classifier, model_options.for_data(known, dataset.multi_label))
-    if model.info.remote and (run.workers or run.scheduler):
-        raise InputError(
-            "An endpoint gains nothing from Dask workers. Raise --concurrency instead."
-        )
-    labels = match_labels(dataset, model.info.labels, overrides, multi_label=model.info.multi_label)
-    shape = input_shape(dataset, model.info)
-    learn_unmatched(model, shape, dataset, labels)
-    plan = make_plan(
-        test,
-        attack,
-        run,
-        labels=labels,
-        baseline=stored,
-        judge_options=model_options,
-        scope=scope,
-        prepare=False,
-    )
-    replayed = given_variants(plan, test, attack.variants, baseline)
-    settings = replayed.settings(plan)
-    if run.on_planned:
-        run.on_planned(list(settings["attacks"]))
-    job = Job(plan, Predictor(model, shape, labels, plan.criterion), list(settings["attacks"]))
-    info = replace(model.info, settings={**model.info.settings, "input": shape})
-    rule, shards = None, partial(make_shards, dataset.examples, replayed.rows)
-    if plan.within:
-        # A baseline that stopped early is compared on all of its rows.
-        least = stored["data"]["rows"] if stored and stored["settings"].get("within") else 0
-        rule, shards = StoppingRule(plan.within, least), partial(shards, growth=LOOK_GROWTH)
-    else:
-        progress = with_forecast(progress)
-    total = len(dataset.examples)
-    with ExitStack() as stack:
-        if run.workers or run.scheduler:
-            plan.prepare(dataset.examples)
-            workers = stack.enter_context(cluster.connect(run.workers, run.scheduler))
-            # Where a run stops must not depend on the number of workers.
-            parts = shards() if rule else shards(workers.shard_rows(total))
-            done = workers.run(job, parts, total, progress)
-        else:
-            helpers = stack.enter_context(Helpers(plan, dataset.examples))
-            plan.prepare(dataset.examples)
-            ready = helpers.made_ahead(shards())
-            # What a run that stops early will cost is not known beforehand.
-            announces = model.info.remote and not rule
-            done = run_here(job, job.announce(ready) if announces else ready, total, progress)
-        return record(done, dataset, settings, info, labels, plan.warnings, rule)
+    refuse_unknown(options, EvaluateKeywords)
+    keywords: dict[str, Any] = {**options, "attacks": attacks}
+    if isinstance(keywords.get("labels"), Mapping | str):
+        keywords["label_map"] = keywords.pop("labels")
+    delivery = Delivery.of(keywords, model=classifier, data=data)
+    request = Request.of(keywords, delivery.gate)
+
+    with collecting_rarely(), delivery.keeping_a_partial_run():
+        test = read_test_set(data, request)
+        model = open_model(classifier, test, request)
+        plan = specify(test, request, model.labels, model.info)
+        with running(plan, test, model, request.run, progress) as rows:
+            run = record(plan, rows, test.dataset, model.labels, model.info.fingerprint)
+    return delivery.deliver(run)
 
 
-def _test_set(
-    data: object,
-    options: DataOptions,
-    attack: AttackOptions,
-    within: float | None,
-    classes: Collection[str],
-) -> TestSet:
-    if within and not options.sample:
-        options = replace(options, sample=rows_to_draw(within))
-    test = read_test_set(data, options, attack, labelled=None, classes=classes)
-    if not within:
-        return test
-    ordered = stratified_order(test.dataset.examples, attack.seed)
-    return replace(test, dataset=replace(test.dataset, examples=ordered))
-
-
+@overload
 def perturb(
     data: object,
     attacks: object = None,
     *,
-    suite: StrPath | None = None,
-    seed: int = 0,
+    augment: Literal[False] = False,
+    training: bool = False,
+    progress: Progress = ...,
+    **options: Unpack[PerturbKeywords],
+) -> Iterator[Row]: ...
+@overload
+def perturb(
+    data: object,
+    attacks: object = None,
+    *,
+    augment: bool,
+    training: bool = False,
+    progress: Progress = ...,
+    **options: Unpack[PerturbKeywords],
+) -> Iterator[Mapping[str, Any]]: ...
+def perturb(
+    data: object,
+    attacks: object = None,
+    *,
     augment: bool = False,
     training: bool = False,
-    only: str | Sequence[str] = (),
     progress: Progress = _quietly,
-    **options: Any,
-) -> Iterator[Any]:
+    **options: Unpack[PerturbKeywords],
+) -> Iterator[Mapping[str, Any]]:
     """The rows of a run without its predictions.
 
     `training` spares the templates kept for tests. `augment` does too, and gives the rows of a
     training file instead: each example, then its valid variants with their labels.
     """
-    training = training or augment
-    options |= {"attacks": attacks, "suite": suite, "seed": seed}
-    refuse_unknown(options, DataOptions, AttackOptions)
-    attack = take(AttackOptions, options)
-    test = read_test_set(data, take(DataOptions, options), attack, labelled=training)
-    plan = make_plan(test, attack, RunOptions(only=only), training=training)
+    refuse_unknown(options, PerturbKeywords)
+    request = replace(Request.of({**options, "attacks": attacks}), training=training or augment)
+    test = read_test_set(data, request, labelled=request.training)
+    plan = specify(test, request)
     if plan.searches:
         raise InputError(f"'{plan.searches[0].name}' needs a model. Use `robuststance attack`.")
     for warning in plan.warnings:
         log.warning("%s", warning)
-    rows = _perturbed(test.dataset, plan, given_variants(plan, test, attack.variants), progress)
+    plan.prepare(test.dataset.examples)
+    rows = perturbed(plan, test.dataset.examples, progress)
     return training_records(rows) if augment else rows
-
-
-def _perturbed(dataset: Dataset, plan: Plan, replayed: Replay, progress: Progress) -> Iterator[Row]:
-    done = 0
-    shards = make_shards(dataset.examples, replayed.rows)
-    with Helpers(plan, dataset.examples) as helpers:
-        for shard in helpers.made_ahead(shards):
-            yield from shard.with_variants(plan).rows
-            done += len(shard.examples)
-            progress("Perturbing", done, len(dataset.examples))
 
 
 def score(
@@ -191,23 +114,17 @@ def score(
     name: str | None = None,
     labels: str | Mapping[Any, Any] | None = None,
     partial: bool = False,
+    **options: Unpack[ScoreKeywords],
 ) -> Run:
     """A run from the file that `perturb` wrote and the predictions made for it elsewhere."""
-    dataset, plan, replayed, matched = read_predicted(
-        variants, predictions, label_overrides(labels)
-    )
-    settings = replayed.settings(replace(plan, partial=partial))
-    info = ModelInfo(name or str(predictions or variants))
-    return record(replayed.rows.values(), dataset, settings, info, matched)
+    refuse_unknown(options, ScoreKeywords)
+    delivery = Delivery.of(options, variants=variants, predictions=predictions)
+    spec = RunSpec(model=name or str(predictions or variants), partial=partial)
+    dataset, plan, matched = read_predicted(variants, predictions, label_overrides(labels), spec)
+    return delivery.deliver(record(plan, plan.replayed.values(), dataset, matched))
 
 
-def load_model(model: object, **options: Any) -> Model:
+def load_model(model: object, **options: Unpack[ModelKeywords]) -> Model:
     """A classifier from anything that `evaluate` takes, such as a reference model's name."""
-    refuse_unknown(options, ModelOptions)
+    refuse_unknown(options, ModelKeywords)
     return load_classifier(model, take(ModelOptions, options))
-
-
-def _with_label_map(options: dict[str, Any]) -> dict[str, Any]:
-    if isinstance(options.get("labels"), Mapping | str):
-        options["label_map"] = options.pop("labels")
-    return options

@@ -26,6 +26,7 @@ Task = Literal[
 """What the labels mean, and so which edits keep or flip one."""
 Side = Literal["text", "second"]
 Status = Literal["valid", "rejected", "not_applicable"]
+SearchEnd = Literal["fooled", "held", "no_moves", "already_wrong", "skipped"]
 Shape = Literal["text", "target", "pair"]
 ModelInput = str | tuple[str, str]
 """A text, `(target, text)` or `(first, second)`."""
@@ -112,6 +113,11 @@ class Example:
 
 def labels_in(answer: Answer | Sequence[str]) -> Sequence[str]:
     return [answer] if isinstance(answer, str) else answer
+
+
+def as_answer(stored: Any) -> Answer:
+    """A file holds several labels as a list."""
+    return stored if isinstance(stored, str) else tuple(stored)
 
 
 class SkippedRow(NamedTuple):
@@ -275,6 +281,9 @@ class Attack(Protocol):
     def kind(self) -> Kind: ...
 
     @property
+    def family(self) -> Family: ...
+
+    @property
     def checks(self) -> Sequence[Check]: ...
 
     def prepare(self, examples: Sequence[Example], scope: Scope) -> None:
@@ -301,27 +310,6 @@ class Search:
     """The specification of each source."""
     queries: int = 100
     words: int = 4
-
-
-@dataclass(frozen=True)
-class AttackPlan:
-    """An attack as one run uses it. `name` is its specification as given: `swap:words=3`."""
-
-    name: str
-    attack: Attack | Search
-    tries: int = 5
-    """How often to draw before a row counts as rejected."""
-    scores_rejected: bool = False
-    in_partial: bool = True
-    family: str | None = None
-    """The specification without its severity: the plans of one sweep share it."""
-    severity: float | None = None
-    as_shipped: bool = False
-    """Its name says all: no suite file has renamed it or changed its keys."""
-
-    @cached_property
-    def kind(self) -> Kind:
-        return "keep" if isinstance(self.attack, Search) else self.attack.kind
 
 
 @dataclass(frozen=True)
@@ -362,12 +350,6 @@ class Classifier(Protocol):
 
     def predict(self, inputs: Sequence[ModelInput], mode: Mode = "usual") -> list[Prediction]: ...
 
-    def announce(self, inputs: Mapping[Mode, Sequence[ModelInput]]) -> None:
-        """Tells a remote classifier all that it will be asked, so that it can refuse the cost."""
-
-    def withdraw(self, inputs: Sequence[ModelInput], mode: Mode) -> str:
-        """Forgets answers that end a run, and says how the next gets all the others."""
-
 
 class EditRecord(TypedDict):
     side: Side
@@ -390,6 +372,7 @@ class Row(TypedDict):
     variant_second: str | None
     edits: list[EditRecord]
     kind: Kind
+    family: Family
     label: Answer
     expected: Answer | None
     status: Status
@@ -422,7 +405,7 @@ class Row(TypedDict):
 class SearchRecord(TypedDict):
     """A search's variant is the example it found, or None where the model held or was wrong."""
 
-    outcome: Literal["fooled", "held", "already_wrong", "no_moves", "skipped"]
+    outcome: SearchEnd
     queries: int
     """All that were spent on the row, its reduction and confirmation included."""
     found_at: int | None
@@ -430,25 +413,3 @@ class SearchRecord(TypedDict):
     words: int | None
     using: NotRequired[list[str]]
     """The attacks whose moves make up a find."""
-
-
-class JudgedValidity(TypedDict):
-    """Of a blind, model-labelled sample of an attack's variants, how many were valid."""
-
-    valid: int
-    judged: int
-    data: str
-
-
-class AttackSettings(TypedDict):
-    """What scoring needs to know of an attack; a run keeps it under `settings.attacks`."""
-
-    kind: Kind
-    scores_rejected: bool
-    in_partial: bool
-    family: str | None
-    severity: float | None
-    search: dict[str, int] | None
-    """The budget, `queries` and `words`, of a search."""
-    validity: NotRequired[JudgedValidity]
-    """Where the attack has been judged on text of the run's task."""

@@ -1,19 +1,54 @@
-"""How scores become an answer, and which changes of answer count as harm."""
+"""How scores become an answer, and what a change of answer means for a row."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
-from robuststance.core import NO_ANSWER, Answer, InputError, labels_in
+from robuststance.core import (
+    NO_ANSWER,
+    Answer,
+    InputError,
+    Kind,
+    Row,
+    SearchEnd,
+    Status,
+    as_answer,
+    labels_in,
+)
 
 Scores = Mapping[str, float]
 ThresholdOption = float | str | Mapping[Any, float] | None
+Outcome = Literal[
+    "broken", "missed", "held", "followed", "fixed", "already-wrong", "rejected", "not-applicable"
+]
+"""What happened to a row under one variant. A reversal is `missed` or `followed`."""
 
+FAILURES: tuple[Outcome, ...] = ("broken", "missed")
+AT_RISK: tuple[Outcome, ...] = (*FAILURES, "held", "followed")
+"""A right answer was put to the test."""
+OF_A_SEARCH: dict[SearchEnd, Outcome] = {
+    "fooled": "broken",
+    "held": "held",
+    "no_moves": "held",
+    "already_wrong": "already-wrong",
+    "skipped": "not-applicable",
+}
 USUAL_THRESHOLD = 0.5
 _SMALLEST_SCORE = 1e-300
+
+
+def variant_outcome(kind: Kind, status: Status, was_right: bool, is_right: bool) -> Outcome:
+    """The one definition, from which every figure, example and comparison is counted."""
+    if status != "valid":
+        return "rejected" if status == "rejected" else "not-applicable"
+    if not was_right:
+        return "fixed" if is_right else "already-wrong"
+    if kind == "flip":
+        return "followed" if is_right else "missed"
+    return "held" if is_right else "broken"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,10 +67,19 @@ class Criterion:
     labelled: bool = True
     """Without gold labels, a variant is held to the model's own answer on the original."""
 
-    @classmethod
-    def from_settings(cls, settings: Mapping[str, Any]) -> Criterion:
-        stored = settings.get("criterion") or {}
-        return cls(**{**stored, "positive": tuple(stored.get("positive", ()))})
+    def gold(self, label: Answer, clean: Answer) -> Answer:
+        """The answer that counts as right for the original, given the model's own."""
+        return as_answer(label if self.labelled else clean)
+
+    def outcome(self, row: Row) -> Outcome:
+        """What happened to a row that has its predictions."""
+        if "search" in row:
+            return OF_A_SEARCH[row["search"]["outcome"]]
+        clean, answer = as_answer(row["clean_prediction"]), row["prediction"]
+        gold = self.gold(row["label"], clean)
+        expected = as_answer(row["expected"] or gold)
+        is_right = answer is not None and self.is_right(expected, as_answer(answer))
+        return variant_outcome(row["kind"], row["status"], self.is_right(gold, clean), is_right)
 
     def at(self, given: ThresholdOption, labels: Collection[str]) -> Criterion:
         """With the thresholds of `--threshold`. `labels` are those that can be given, if known."""

@@ -102,8 +102,8 @@ def full_run(model="full-model", damage=40):
         "search": [searched(i, label) for i, label in enumerate(gold)],
     }
     attacks = {
-        "swap:words=1": attack_settings(family="swap", severity=1),
-        "swap:words=2": attack_settings(family="swap", severity=2),
+        "swap:words=1": attack_settings(sweep="swap", severity=1),
+        "swap:words=2": attack_settings(sweep="swap", severity=2),
         "negation": attack_settings("flip"),
         "search": attack_settings(search={"queries": 100, "words": 4}),
     }

@@ -1,14 +1,17 @@
 """Runs made from stated answers, with no model and no attack."""
 
 from robuststance.core import Dataset, Example
+from robuststance.criterion import Criterion
 from robuststance.results.run import RunBuilder
+from robuststance.spec import AttackSpec, RunSpec, SearchSpec
 
 OPPOSITES = {"pro": "con", "con": "pro"}
 
 
 def attack_settings(kind="keep", **changes):
-    usual = {"scores_rejected": False, "in_partial": True, "family": None, "severity": None}
-    return {"kind": kind, **usual, "search": None, **changes}
+    if search := changes.pop("search", None):
+        changes |= {"search": SearchSpec(**search), "family": "search"}
+    return AttackSpec(kind=kind, **changes)
 
 
 def line(example, clean, attack, kind, draw, answer):
@@ -57,24 +60,11 @@ def make_run(gold, clean, answers, *, attacks=None, columns=None, interrupted=Fa
         for i, label in enumerate(gold)
     ]
     attacks = {name: (attacks or {}).get(name, attack_settings()) for name in answers}
-    settings = {
-        "model": "model",
-        "model_settings": {},
-        "suite": None,
-        "seed": 0,
-        "draws": 1,
-        "window": 64,
-        "partial": False,
-        "by": [],
-        "labels": {},
-        "opposites": OPPOSITES,
-        "correctness": ["rules"],
-        "attacks": attacks,
-        **settings,
-    }
-    builder = RunBuilder(Dataset("test.csv", examples), settings, model_fingerprint=None)
+    settings["criterion"] = Criterion(**settings.get("criterion", {}))
+    spec = RunSpec(**{"model": "model", "opposites": OPPOSITES, "attacks": attacks, **settings})
+    builder = RunBuilder(Dataset("test.csv", examples), spec, model_fingerprint=None)
     builder.add(
-        line(example, clean[i], name, attacks[name]["kind"], draw, answer)
+        line(example, clean[i], name, attacks[name].kind, draw, answer)
         | ({"spared": True} if example.label not in settings.get("only", [example.label]) else {})
         for i, example in enumerate(examples)
         for name, given in answers.items()

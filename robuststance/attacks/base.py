@@ -36,6 +36,8 @@ class BaseAttack:
 
     kind: ClassVar[Kind] = "keep"
     family: Family = "other"
+    survives_normalize: ClassVar[bool] = False
+    """A typo or disguise that `normalize` does not undo, so that reports do not advise it."""
     tasks: ClassVar[tuple[Task, ...]] = get_args(Task)
     """Those that it suits. The `default` suite leaves it out for any other."""
     names_a_model: ClassVar[bool] = False

@@ -8,7 +8,7 @@ from typing import Any, TypedDict, get_args
 
 from robuststance.attacks import registry
 from robuststance.attacks.plugins import loading as plugins
-from robuststance.attacks.plugins.functions import declaration, tasks_of
+from robuststance.attacks.plugins.functions import declaration, family_of, tasks_of
 from robuststance.attacks.specs.planner import attack_keys
 from robuststance.attacks.specs.settings import REQUIRED
 from robuststance.attacks.suites import built_in_suites, read_suite
@@ -25,6 +25,7 @@ class CheckInfo(TypedDict):
 
 class AttackInfo(CheckInfo):
     kind: str
+    family: str
     english_only: bool
     tasks: list[str] | None
     """Those that it suits; None if it suits all."""
@@ -50,6 +51,7 @@ def describe_attacks() -> list[AttackInfo]:
                 "description": _summary(thing),
                 "plugin": plugin,
                 "kind": "flip" if getattr(traits, "kind", None) == "flip" else "keep",
+                "family": family_of(thing),
                 "english_only": getattr(traits, "english_only", False) is True
                 or _languages_for(getattr(traits, "needs", ())) == ["en"],
                 "tasks": None if set(tasks) == set(get_args(Task)) else [*tasks],

@@ -5,23 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 from robuststance.attacks.plugins import loading as plugins
 from robuststance.attacks.plugins.loading import PluginSource
-from robuststance.attacks.specs.planner import Found, Planner
+from robuststance.attacks.specs.planner import Found, Planner, UnnamedCode
 from robuststance.attacks.specs.syntax import suggest
 from robuststance.attacks.suites import Entry, built_in_suites, read_suite
-from robuststance.core import AttackPlan, InputError, Task
+from robuststance.core import InputError, Scope, Task
 from robuststance.files import ATTACK_DATA, StrPath
 from robuststance.loading import is_reference, load_object
+from robuststance.spec import AttackPlan
 
 ATTACK_GROUP = "robuststance.attacks"
 CHECK_GROUP = "robuststance.checks"
 _WITHOUT_OPPOSITES = ("intent", "moderation", "topic")
 """A negated request or insult has no label that can be foreseen."""
-_NAMES_A_MODEL = ("rewrite",)
-"""Their keys say where the texts are sent, which a stored run must not decide."""
 
 ATTACKS = {
     "spelling": "noise.typos:Spelling",
@@ -79,21 +77,13 @@ CHECKS = {
 }
 
 
-class UnnamedCode(InputError):
-    """A stored plan needs a plugin, or a model, that the command has not named."""
-
-    def __init__(self, name: str, in_suite: bool = False) -> None:
-        super().__init__(name)
-        self.name, self.in_suite = name, in_suite
-
-
 def plan_attacks(
     suite: StrPath | None,
     specs: Sequence[object] = (),
     *,
     training: bool = False,
     checks: Sequence[str | Callable[..., object]] = (),
-    task: Task = "stance",
+    task: Task = "other",
     keep: Collection[str] = (),
     languages: Sequence[str] = ("en",),
 ) -> list[AttackPlan]:
@@ -104,10 +94,9 @@ def plan_attacks(
     A suite keeps the attacks named in `keep` even if they do not suit the task. A built-in suite
     leaves out those that none of the `languages` has.
     """
-    specs = [specs] if isinstance(specs, str) else specs
-    checks = [checks] if isinstance(checks, str) else checks
+    scope = Scope(language=languages[0], task=task, other_languages=tuple(languages[1:]))
     entries = read_suite(suite or "default").entries if suite or not specs else []
-    planner = Planner(find_attack, find_check, training, tuple(checks), task)
+    planner = Planner(find_attack, find_check, scope, tuple(checks), training)
     plans: dict[str, AttackPlan] = {}
     for entry in [*entries, *map(Entry, specs)]:
         for plan in planner.plans(entry):
@@ -122,36 +111,20 @@ def plan_attacks(
     return list(plans.values())
 
 
-def plan_stored(
-    name: str, suite: str | None, checks: Sequence[object], task: Task, named: Collection[str]
-) -> AttackPlan:
-    """The attack that a run stored under `name`. Of plugins it loads only the `named` checks."""
-    refused: list[str] = []
+def shipped_planner(task: Task, checks: Sequence[object] = ()) -> Planner:
+    """For a stored run, which may come from anyone: of plugins, it loads only these `checks`."""
 
-    def guarded(find: Callable[[str, Path], Found], allowed: Collection[str]) -> Any:
-        def found(wanted: str, folder: Path) -> Found:
-            if wanted not in allowed or wanted in _NAMES_A_MODEL:
-                refused.append(wanted)
-                raise InputError(wanted)
-            return find(wanted, folder)
+    def shipped_attack(name: str, folder: Path) -> Found:
+        if name not in ATTACKS or getattr(find_attack(name).thing, "names_a_model", False):
+            raise UnnamedCode(name)
+        return find_attack(name)
 
-        return found
+    def named_check(name: str, folder: Path) -> Found:
+        if name not in CHECKS and name not in checks:
+            raise UnnamedCode(name)
+        return find_check(name)
 
-    finders = guarded(find_attack, ATTACKS), guarded(find_check, [*CHECKS, *named])
-    planner = Planner(*finders, False, tuple(checks), task)
-    head = name.partition(":")[0]
-    for entry in [*(read_suite(suite).entries if suite else ()), Entry(name)]:
-        if (entry.name or str(entry.use)).partition(":")[0] != head:
-            continue
-        try:
-            plans = planner.plans(entry)
-        except InputError:
-            if refused:
-                raise UnnamedCode(refused[0], entry.file is not None) from None
-            raise
-        if found := [plan for plan in plans if plan.name == name]:
-            return found[0]
-    raise InputError(f"There is no attack '{name}' any more.")
+    return Planner(shipped_attack, named_check, Scope(task=task), tuple(checks))
 
 
 def _belongs(plan: AttackPlan, entry: Entry, planner: Planner, languages: Sequence[str]) -> bool:
@@ -159,7 +132,7 @@ def _belongs(plan: AttackPlan, entry: Entry, planner: Planner, languages: Sequen
     is_built_in = entry.file and Path(entry.file).is_relative_to(ATTACK_DATA)
     if is_built_in and not any(planner.is_made_for(entry, source) for source in languages):
         return False
-    if plan.kind == "flip" and planner.task in _WITHOUT_OPPOSITES:
+    if plan.kind == "flip" and planner.scope.task in _WITHOUT_OPPOSITES:
         return False
     return not entry.by_task or planner.suits(entry)
 

@@ -14,6 +14,7 @@ from robuststance.core import (
     Check,
     Edit,
     Example,
+    Family,
     Kind,
     NotApplicable,
     Scope,
@@ -44,6 +45,13 @@ class Stack(BaseAttack):
     @property
     def kind(self) -> Kind:  # type: ignore[override]
         return "flip" if any(part.kind == "flip" for part in self.parts) else "keep"
+
+    @property
+    def family(self) -> Family:  # type: ignore[override]
+        families = {part.family for part in self.parts}
+        if self.kind == "flip":
+            return "reversal"
+        return families.pop() if len(families) == 1 else "other"
 
     @property
     def checks(self) -> Sequence[Check]:

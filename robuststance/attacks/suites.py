@@ -19,7 +19,7 @@ FORMAT = 1
 
 
 class _PlanKeys(TypedDict, total=False):
-    """Fields of an AttackPlan, which a suite sets for all its attacks or for one."""
+    """Fields of an AttackSpec, which a suite sets for all its attacks or for one."""
 
     tries: Annotated[int, Meta(ge=1, description="a whole number, at least 1")]
     scores_rejected: bool
@@ -52,7 +52,7 @@ class Entry:
     settings: Mapping[str, object] = field(default_factory=dict)
     checks: tuple[str, ...] = ()
     plan: Mapping[str, Any] = field(default_factory=dict)
-    """Fields of its AttackPlan."""
+    """Fields of its AttackSpec."""
     file: Path | None = None
     by_task: bool = False
     """It is left out of a run whose task it does not suit."""

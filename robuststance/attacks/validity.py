@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from robuststance.core import JudgedValidity, Scope
+from robuststance.core import Scope
+from robuststance.spec import JudgedValidity
 from robuststance.text.language import load_language
 
 
@@ -13,8 +14,8 @@ def judged_validity(attack: str, scope: Scope) -> JudgedValidity | None:
     samples = list(filter(None, (table.get(scope.task, {}).get(attack) for table in tables)))
     if not samples:
         return None
-    return {
-        "valid": sum(sample["valid"] for sample in samples),
-        "judged": sum(sample["judged"] for sample in samples),
-        "data": " and ".join(sample["data"] for sample in samples),
-    }
+    return JudgedValidity(
+        valid=sum(sample["valid"] for sample in samples),
+        judged=sum(sample["judged"] for sample in samples),
+        data=" and ".join(sample["data"] for sample in samples),
+    )

@@ -3,27 +3,32 @@ from __future__ import annotations
 import click
 
 from robuststance.cli.console import stdout
-from robuststance.cli.outputs import REPORTS, check_outputs
-from robuststance.cli.report_files import file_option, save
+from robuststance.cli.invocation import refuse_overwriting
+from robuststance.cli.options import flags
+from robuststance.plan.options import ReportOptions
 
 
 @click.command("compare")
 @click.argument("runs", nargs=-1, required=True, metavar="RUN RUN...")
 @click.option("--json", "as_json", is_flag=True, help="Print the comparison as JSON.")
-@file_option("--html", "a report that opens offline in a browser")
-@file_option("--markdown", "a summary for a pull request")
-@file_option("--latex", "tables for a paper: harm by model and by attack, and resilience")
+@flags(ReportOptions, "html", "markdown")
+@click.option(
+    "--latex",
+    metavar="FILE",
+    help="Write tables for a paper: harm by model and by attack, and resilience.",
+)
 def command(
     runs: tuple[str, ...], as_json: bool, html: str | None, markdown: str | None, latex: str | None
 ) -> None:
     """Rank the models of saved runs on the same variants."""
+    from robuststance.reports.files import save
     from robuststance.reports.latex import comparison_latex
     from robuststance.reports.markdown import comparison_markdown
     from robuststance.reports.terminal import print_comparison
     from robuststance.results.comparison import compare
     from robuststance.results.storage import to_json
 
-    check_outputs(*REPORTS)
+    refuse_overwriting()
     comparison = compare(runs)
     if as_json:
         click.echo(to_json(comparison.summary()).rstrip())

@@ -6,35 +6,23 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from robuststance.cli.console import say, stdout
-from robuststance.cli.options import together
-from robuststance.cli.outputs import REPORTS, check_outputs
-from robuststance.cli.report_files import report_options, write_reports
+from robuststance.cli.invocation import invocation, refuse_overwriting
+from robuststance.cli.options import flags, together
 from robuststance.core import InputError
+from robuststance.plan.options import GateOptions, ReportOptions, take
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from robuststance.gate.checking import Gate
     from robuststance.results.run import Run
     from robuststance.results.schema import GateResult
 
-RULES = "max_flip_rate", "min_resilience", "gate", "baseline"
 _GATE_FAILED = 1
 _STARTER_FILE = "gate.toml"
 
-gate_options = together(
-    click.option(
-        "--max-flip-rate",
-        metavar="X",
-        help="Fail if harmless edits break more than this share of right answers: 0.05 or 5%.",
-    ),
-    click.option(
-        "--min-resilience", type=float, metavar="X", help="Fail below this resilience, in points."
-    ),
-    click.option("--gate", metavar="FILE", help="Fail outside the limits in this TOML file."),
-    click.option("--baseline", metavar="RUN", help="Fail on a regression from this saved run."),
-)
-rescoring_options = together(
+saved_run_options = together(
+    flags(GateOptions),
+    flags(ReportOptions),
     click.option(
         "--threshold",
         metavar="X|LABEL=X,...",
@@ -49,47 +37,38 @@ rescoring_options = together(
 )
 
 
-def take_gate(options: dict[str, Any], *, required: bool = False) -> Gate | None:
-    """Takes the gate's options out of a command's."""
-    from robuststance.gate.checking import Gate
-
-    rules = {name: options.pop(name) for name in RULES}
-    return Gate.read(**rules) if required or set(rules.values()) != {None} else None
-
-
 def judge_saved(
     folder: str, options: dict[str, Any], *, required: bool = False
 ) -> tuple[Run, GateResult | None]:
-    """The run and its verdict. Only the reports are left in `options`."""
+    """The run and its verdict."""
+    from robuststance.gate.checking import Gate
     from robuststance.results.run import as_run
 
-    check_outputs(*REPORTS)
-    stored = as_run(folder)
-    gate = take_gate(options, required=required)
-    run = stored.rescored(options.pop("threshold"), options.pop("positive"))
-    for warning in run.summary()["warnings"] if required and run is not stored else ():
-        say(warning, heading="Warning", colour="yellow")
+    refuse_overwriting()
+    stored, rules = as_run(folder), take(GateOptions, options)
+    gate = Gate.read(**vars(rules)) if required or rules != GateOptions() else None
+    run = stored.rescored(options["threshold"], options["positive"])
+    if required and run is not stored:
+        for warning in run.record["warnings"]:
+            say(warning, heading="Warning", colour="yellow")
     return run, gate.for_rescored(stored, run).verdict(run) if gate else None
 
 
-def conclude(
-    run: Run, result: GateResult | None, console: Console | None = None, **reports: str | None
-) -> None:
+def conclude(run: Run, result: GateResult | None, reports: ReportOptions, console: Console) -> None:
     """Prints the verdict, writes the reports, and exits with 1 if a rule failed."""
+    from robuststance.reports.files import write_reports
     from robuststance.reports.terminal import print_gate
 
     if result:
-        print_gate(result, console or stdout())
-    write_reports(run, result, **reports)
+        print_gate(result, console)
+    write_reports(run, result, reports, invocation())
     if result and not result.passed:
         raise click.exceptions.Exit(_GATE_FAILED)
 
 
 @click.command("gate")
 @click.argument("folder", metavar="RUN")
-@gate_options
-@rescoring_options
-@report_options
+@saved_run_options
 @click.option(
     "--init", is_flag=True, help=f"Write a starting gate file: {_STARTER_FILE}, or the --gate FILE."
 )
@@ -98,7 +77,9 @@ def command(folder: str, init: bool, **options: Any) -> None:
     from robuststance.results.run import as_run
 
     if not init:
-        conclude(*judge_saved(folder, options, required=True), **options)
+        conclude(
+            *judge_saved(folder, options, required=True), take(ReportOptions, options), stdout()
+        )
         return
     path = Path(options.pop("gate") or _STARTER_FILE)
     rescoring = options.pop("threshold"), options.pop("positive")
@@ -114,8 +95,8 @@ def _write_starter(run: Run, path: Path) -> None:
 
     if path.exists() and not is_stream(path):
         raise InputError(f"{path} exists already. Remove it, or name another file with --gate.")
-    write_text(path, starter_gate(summary := run.summary()))
-    ceiling = flip_rate_ceiling(summary)
+    write_text(path, starter_gate(run.record))
+    ceiling = flip_rate_ceiling(run.record)
     simplest = f" For its main limit alone, use --max-flip-rate {ceiling:g}." if ceiling else ""
     say(f"Wrote {path}. Use it with --gate {path}.{simplest}")
     for rule in basic_rules(run):

@@ -26,12 +26,26 @@ def invocation() -> Invocation:
         if isinstance(option, click.Option) and option.name in values
     }
     if context.command.name != "attack":
-        return Invocation(flags=flags, rescoring=_RESCORING * (context.command.name != "score"))
+        return Invocation(
+            flags=flags, rescoring=() if context.command.name == "score" else _RESCORING
+        )
     # Reports get shared, and a server's address or request may hold a secret.
     if any("://" in word for word in typed):
         public = ("--normalize", "--html", "--max-flip-rate", "--min-resilience", "--gate")
         return Invocation(flags={flag: flags[flag] for flag in public if flag in flags})
     return Invocation(values["model"], values["data"], flags)
+
+
+def refuse_overwriting(*outputs: str) -> None:
+    """`outputs` are the flags of the files that the command writes, if not those of reports."""
+    from robuststance.reports.outputs import REPORTS, check_outputs
+
+    context, given = click.get_current_context(), {}
+    for parameter in context.command.params:
+        is_option = isinstance(parameter, click.Option)
+        flag = parameter.opts[-1] if is_option else parameter.human_readable_name.split()[0]
+        given[flag] = context.params.get(parameter.name or "")
+    check_outputs(given, outputs or REPORTS)
 
 
 def _words(option: click.Option, value: object) -> list[str]:

@@ -71,6 +71,7 @@ def _print(topic: str, items: Sequence[Mapping[str, Any]], *, with_keys: bool) -
 
 def _notes(item: Mapping[str, Any]) -> str:
     notes = {
+        item.get("family", ""): item.get("family"),
         "flips the label": item.get("kind") == "flip",
         "English only": item.get("english_only"),
         "for " + ", ".join(item.get("tasks") or ()): item.get("tasks"),

@@ -14,7 +14,7 @@ import click
 from robuststance import __version__
 from robuststance.cli.console import NoticeHandler, say
 from robuststance.cli.streams import outliving_readers
-from robuststance.core import InputError, RobustStanceError
+from robuststance.core import InputError, RobustStanceError, did_you_mean
 
 # Each command's module and summary, so that --help imports none of them.
 _COMMANDS = {
@@ -49,12 +49,7 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
-            from difflib import get_close_matches
-
-            hint = "".join(
-                f" Did you mean '{c}'?" for c in get_close_matches(cmd_name, _COMMANDS, 1)
-            )
-            ctx.fail(f"No such command {cmd_name!r}.{hint}")
+            ctx.fail(f"No such command {cmd_name!r}.{did_you_mean(cmd_name, _COMMANDS)}")
         module, _ = _COMMANDS[cmd_name]
         command: click.Command = import_module(f"robuststance.cli.{module}").command
         return command

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from robuststance.cli.console import progress, say
+from robuststance.cli.invocation import refuse_overwriting
 from robuststance.cli.options import GroupedCommand, flags
-from robuststance.cli.outputs import check_outputs
 from robuststance.core import Row
 from robuststance.plan.options import AttackOptions, DataOptions, RunOptions
 
@@ -29,7 +29,7 @@ def command(data: str, out: str, augment: bool, **options: Any) -> None:
     from robuststance.api import perturb
     from robuststance.results.variant_files import write_training_file, write_variants
 
-    check_outputs("out")
+    refuse_overwriting("--out")
     statuses: Counter[str] = Counter()
 
     def counted(rows: Iterable[Row]) -> Iterator[Row]:

@@ -5,17 +5,15 @@ from typing import Any
 import click
 
 from robuststance.cli.console import stdout
-from robuststance.cli.gate import conclude, gate_options, judge_saved, rescoring_options
+from robuststance.cli.gate import conclude, judge_saved, saved_run_options
 from robuststance.cli.invocation import invocation
 from robuststance.cli.options import GroupedCommand
-from robuststance.cli.report_files import report_options
+from robuststance.plan.options import ReportOptions, take
 
 
 @click.command("report", cls=GroupedCommand)
 @click.argument("folder", metavar="RUN")
-@report_options
-@gate_options
-@rescoring_options
+@saved_run_options
 def command(folder: str, **options: Any) -> None:
     """Show a saved RUN, or write it as HTML, Markdown or JUnit XML.
 
@@ -24,6 +22,7 @@ def command(folder: str, **options: Any) -> None:
     from robuststance.reports.terminal import print_run
 
     run, result = judge_saved(folder, options)
-    if not any(options.values()):
+    reports = take(ReportOptions, options)
+    if reports == ReportOptions():
         print_run(run, stdout(), command=invocation())
-    conclude(run, result, **options)
+    conclude(run, result, reports, stdout())

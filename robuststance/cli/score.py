@@ -1,12 +1,15 @@
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from robuststance.cli.attack import deliver, delivery_options
+from robuststance.cli.attack import delivery_options, present
 from robuststance.cli.options import GroupedCommand, flags
 from robuststance.plan.options import RunOptions
+
+if TYPE_CHECKING:
+    from robuststance.results.run import Run
 
 
 @click.command("score", cls=GroupedCommand)
@@ -31,7 +34,9 @@ def command(
     """
     from robuststance.api import score
 
-    deliver(
-        lambda *_: score(variants, predictions, name=name, labels=label_map, partial=partial),
-        **options,
-    )
+    def scored(**keywords: Any) -> Run:
+        return score(
+            variants, predictions, name=name, labels=label_map, partial=partial, **keywords
+        )
+
+    present(scored, **options)

@@ -53,7 +53,7 @@ class Helpers:
 
     def __enter__(self) -> Helpers:
         plan = self._plan
-        variants = len(self._examples) * len(plan.attacks) * plan.draws
+        variants = len(self._examples) * len(plan.attacks) * plan.spec.draws
         if variants >= _FEWEST_VARIANTS and _runs_anywhere(plan):
             from loky import ProcessPoolExecutor, cpu_count
 

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from robuststance.core import Answer, Example, Mode, ModelInput, Prediction, Progress, Row
 from robuststance.engine.perturbing import variant_rows
 from robuststance.engine.predicting import Advance, Predictor
-from robuststance.engine.rows import is_scored
 from robuststance.engine.truncation import mark_truncation
 from robuststance.plan.plan import Plan
+from robuststance.results.rows import is_scored
 
 SHARD_ROWS = 500
 _FIRST_SHARD_ROWS = 200
@@ -58,13 +58,11 @@ class Job:
 
     plan: Plan
     predictor: Predictor
-    order: Sequence[str] = field(default_factory=tuple)
-    """The attacks' names, as each example's rows are to be ordered."""
 
     def run(self, shard: Shard, advance: Advance = lambda share: None) -> list[Row]:
-        predictor, searches = self.predictor, self.plan.searches
+        predictor, spec, searches = self.predictor, self.plan.spec, self.plan.searches
         # The steps' rough costs, in predictions for each example, pace the progress bar.
-        costs = [1, (len(self.order) - len(searches)) * self.plan.draws, *[40] * len(searches)]
+        costs = [1, (len(spec.attacks) - len(searches)) * spec.draws, *[40] * len(searches)]
 
         def step(index: int) -> Advance:
             return lambda share: advance((sum(costs[:index]) + share * costs[index]) / sum(costs))
@@ -75,18 +73,24 @@ class Job:
         rows = list(shard.with_variants(self.plan).rows)
         self._score(rows, step(1))
         mark_truncation(rows, predictor)
-        searched = shard.examples
-        if not self.plan.criterion.labelled:
-            searched = [replace(example, label=answers[example.id]) for example in searched]
+        # A search, and --only, go by the answer that counts as right.
+        held_to = [
+            replace(example, label=spec.criterion.gold(example.label, answers[example.id]))
+            for example in shard.examples
+        ]
         for index, search in enumerate(searches, 2):
             # Imported late, as it needs numpy and helper processes do not.
             from robuststance.engine.search.rounds import search_rows
 
-            found = search_rows(search, searched, clean, self.plan, predictor, step(index))
-            rows += self._with_scores(found)
+            found = search_rows(search, held_to, clean, self.plan, predictor, step(index))
+            # Its finds were confirmed in the mode `exact`, so asking again costs nothing.
+            self._score([row for row in found if is_scored(row)], mode="exact")
+            for row, example in zip(found, shard.examples, strict=True):
+                row["label"] = row["expected"] = example.label
+            rows += found
         position = {example.id: at for at, example in enumerate(shard.examples)}
         scores = [predictor.stored_scores(prediction) for prediction in clean]
-        spared = {example.id for example in searched if self.plan.reason_to_spare(example)}
+        spared = {example.id for example in held_to if spec.reason_to_spare(example)}
         for row in rows:
             row["clean_prediction"] = answers[row["id"]]
             if row["id"] in spared:
@@ -97,16 +101,8 @@ class Job:
             again = self._answers(shard, predictor.predict(inputs, "again"))
             for row in rows:
                 row["repeat_prediction"] = again[row["id"]]
-        rank = {name: index for index, name in enumerate(self.order)}
+        rank = {name: index for index, name in enumerate(spec.attacks)}
         return sorted(rows, key=lambda row: (position[row["id"]], rank[row["attack"]], row["draw"]))
-
-    def _with_scores(self, searched: list[Row]) -> list[Row]:
-        """A search has confirmed its finds in the mode `exact`, so asking again costs nothing."""
-        finds = [row for row in searched if is_scored(row)]
-        self._score(finds, mode="exact")
-        for row in () if self.plan.criterion.labelled else searched:
-            row["label"] = row["expected"] = ""
-        return searched
 
     def announce(self, shards: Iterable[Shard]) -> list[Shard]:
         """Tells the classifier all that `run` will ask, a search's queries aside.

@@ -7,9 +7,10 @@ from random import Random
 from typing import NamedTuple
 
 from robuststance.checks import objections
-from robuststance.core import Attack, AttackPlan, Example, NotApplicable, Row, Search, Variant
-from robuststance.engine.rows import new_row, row_rng, set_variant
+from robuststance.core import Attack, Example, NotApplicable, Row, Search, Variant
 from robuststance.plan.plan import Plan
+from robuststance.results.rows import new_row, row_rng, set_variant
+from robuststance.spec import AttackPlan
 from robuststance.text.mixtures import variant_in
 
 _BATCH_ROWS = 128
@@ -35,20 +36,20 @@ def _batch_rows(plan: Plan, examples: Sequence[Example]) -> list[Row]:
             continue
         draws = []
         for example, rows in zip(examples, by_example, strict=True):
-            for number in range(plan.draws):
-                rows.append(row := _blank(example, planned, number, plan.opposites))
-                if spared := plan.reason_to_spare(example):
+            for number in range(plan.spec.draws):
+                rows.append(row := _blank(example, planned, number, plan.spec.opposites))
+                if spared := plan.spec.reason_to_spare(example):
                     row["reason"] = spared
                 elif row["expected"] is None:
                     row["reason"] = "the label has no opposite"
                 else:
-                    rng = row_rng(plan.seed, planned.name, number, example)
+                    rng = row_rng(plan.spec.seed, planned.name, number, example)
                     draws.append(_Draw(row, example, rng))
         rejected = draws
-        for _ in range(planned.tries):
+        for _ in range(planned.spec.tries):
             rejected = _try(plan, planned.attack, rejected) if rejected else []
-        for draw in draws if planned.scores_rejected else ():
-            if draw.row["status"] == "rejected":
+        for draw in draws:
+            if planned.spec.scores_rejected and draw.row["status"] == "rejected":
                 draw.row["scored"] = True
     return [row for rows in by_example for row in rows]
 
@@ -57,9 +58,11 @@ def _try(plan: Plan, attack: Attack, draws: list[_Draw]) -> list[_Draw]:
     """Leaves a new variant in each row that the attack takes, and returns the rejected ones."""
     examples, rngs = [draw.example for draw in draws], [draw.rng for draw in draws]
     made: list[tuple[_Draw, Variant]] = []
-    for draw, edits in zip(draws, attack.propose_batch(examples, plan.scope, rngs), strict=True):
+    for draw, edits in zip(
+        draws, attack.propose_batch(examples, plan.spec.scope, rngs), strict=True
+    ):
         if not isinstance(edits, NotApplicable):
-            variant = variant_in(plan.scope, draw.example, edits, attack.kind)
+            variant = variant_in(plan.spec.scope, draw.example, edits, attack.kind)
             if (variant.text, variant.second) != (draw.example.text, draw.example.second):
                 made.append((draw, variant))
                 continue
@@ -74,9 +77,7 @@ def _try(plan: Plan, attack: Attack, draws: list[_Draw]) -> list[_Draw]:
 
 
 def _blank(example: Example, planned: AttackPlan, draw: int, opposites: Mapping[str, str]) -> Row:
-    row = new_row(example, planned.name, planned.kind, draw)
+    row = new_row(example, planned.name, planned.spec, draw)
     if planned.kind == "flip":
         row["expected"] = opposites.get(str(example.label))
-    if not planned.in_partial:
-        row["in_partial"] = False
     return row

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from robuststance.core import Answer, Dataset, Example, InputError, ModelError, Row
 from robuststance.criterion import Criterion
 from robuststance.data.labels import LabelMap, match_labels
-from robuststance.engine.replay import Replay, replay
-from robuststance.engine.rows import is_scored
 from robuststance.files import StrPath
 from robuststance.plan.plan import Plan
+from robuststance.plan.replay import replay
+from robuststance.results.rows import is_scored
 from robuststance.results.variant_files import Line, read_lines
+from robuststance.spec import RunSpec
 
 CLEAN = "clean"
 """The `attack` of a line that answers the unchanged text."""
@@ -22,8 +23,9 @@ Key = tuple[int, str, int]
 
 
 def read_predicted(
-    variants: StrPath, predictions: StrPath | None, overrides: Mapping[str, str]
-) -> tuple[Dataset, Plan, Replay, LabelMap]:
+    variants: StrPath, predictions: StrPath | None, overrides: Mapping[str, str], spec: RunSpec
+) -> tuple[Dataset, Plan, LabelMap]:
+    """The plan completes `spec`, and its replayed rows have their predictions."""
     lines = list(read_lines(variants))
     dataset = _dataset(str(variants), lines)
     opposites = {
@@ -40,8 +42,8 @@ def read_predicted(
         answers.add(line)
     answers.fill(rows, str(predictions or variants))
     criterion = Criterion(multi_label=dataset.multi_label, labelled=dataset.labelled)
-    plan = Plan(opposites=opposites, correctness=("none",), criterion=criterion)
-    return dataset, plan, replayed, labels
+    spec = replace(spec, opposites=opposites, correctness=("none",), criterion=criterion)
+    return dataset, replayed.added_to(Plan(spec)), labels
 
 
 def _dataset(name: str, lines: Iterable[Line]) -> Dataset:

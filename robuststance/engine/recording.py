@@ -7,15 +7,16 @@ import signal
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from robuststance.core import Dataset, ModelInfo, Progress, Row
+from robuststance.core import Dataset, Progress, Row
 from robuststance.data.assignment import better_assignment
 from robuststance.data.labels import LabelMap
 from robuststance.engine.stopping import StoppingRule
+from robuststance.plan.plan import Plan
 from robuststance.results.run import Run, RunBuilder
 
 log = logging.getLogger("robuststance")
@@ -33,22 +34,15 @@ class Interrupted(KeyboardInterrupt):
 
 
 def record(
+    plan: Plan,
     shards: Iterable[Sequence[Row]],
     dataset: Dataset,
-    planned: Mapping[str, Any],
-    model: ModelInfo,
     labels: LabelMap,
-    warnings: Sequence[str] = (),
-    rule: StoppingRule | None = None,
+    model_fingerprint: str | None = None,
 ) -> Run:
     """The shards hold the dataset's examples in their order."""
-    settings = {
-        "model": model.name,
-        "model_settings": dict(model.settings),
-        "labels": {},
-        **planned,
-    }
-    builder = RunBuilder(dataset, settings, model_fingerprint=model.fingerprint)
+    builder = RunBuilder(dataset, plan.spec, model_fingerprint=model_fingerprint)
+    rule = StoppingRule(plan.spec.within, plan.least_rows) if plan.spec.within else None
     answers: Counter[tuple[Any, Any]] = Counter()
     interrupted = False
     try:
@@ -67,8 +61,8 @@ def record(
     if answers.total() < len(dataset.examples):
         builder.dataset = replace(dataset, examples=dataset.examples[: answers.total()])
     # The labels of a model that declares none are known only now.
-    builder.settings["labels"] = dict(sorted(labels.to_model.items()))
-    warnings = [*warnings, *(rule.conclude() if rule and not interrupted else ())]
+    builder.spec = replace(plan.spec, labels=dict(sorted(labels.to_model.items())))
+    warnings = [*plan.warnings, *(rule.conclude() if rule and not interrupted else ())]
     by_highest = dataset.labelled and not labels.multi_label
     if by_highest and (better := better_assignment(answers, labels)):
         warnings.append(
@@ -76,7 +70,7 @@ def record(
             f"--labels {better}. If that is what they mean, run again with that flag."
         )
     run = builder.finish(warnings, interrupted=interrupted)
-    for warning in run.summary()["warnings"]:
+    for warning in run.record["warnings"]:
         log.warning("%s", warning)
     if interrupted:
         raise Interrupted(run)

@@ -6,7 +6,6 @@ import logging
 import math
 from dataclasses import dataclass
 
-from robuststance.plan.plan import REPEATED_LOOKS_Z
 from robuststance.results.stats.intervals import flip_rate_interval
 from robuststance.results.stats.outcomes import Outcomes
 
@@ -14,12 +13,6 @@ log = logging.getLogger("robuststance")
 
 LOOK_GROWTH = 0.04
 """The rows grow by this share between two looks at the interval."""
-_FEWEST_DRAWN = 20_000
-
-
-def rows_to_draw(points: float) -> int:
-    """The most that are read into memory: four times what the hardest flip rate, 50 %, needs."""
-    return max(_FEWEST_DRAWN, math.ceil(4 * (REPEATED_LOOKS_Z * 50 / points) ** 2))
 
 
 @dataclass

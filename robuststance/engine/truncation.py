@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from robuststance.core import Prediction, Row, Side, model_input
 from robuststance.engine.predicting import Predictor
-from robuststance.engine.rows import is_scored
+from robuststance.results.rows import is_scored
 
 # No model reads less than this, so a shorter addition is not worth two more queries.
 _LEAST_WORDS = 64

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from robuststance.core import InputError
 from robuststance.gate.regression import FigureChange, Margin, can_be_significant, changes
@@ -28,7 +28,7 @@ def refuse_baseline(reason: object) -> None:
 
 
 def against_baseline(run: Run, baseline: Run, margin: Margin) -> GateResult:
-    if baseline.summary().get("interrupted"):
+    if baseline.record.get("interrupted"):
         raise InputError("The baseline is a run that was interrupted. Save a whole one.")
     try:
         new, old = paired([run, baseline])
@@ -39,7 +39,7 @@ def against_baseline(run: Run, baseline: Run, margin: Margin) -> GateResult:
     if not can_be_significant(units, margin):
         message = f"With {units.count} distinct texts no regression could be significant. Add rows."
         rules.append(RuleResult("enough rows for a baseline", False, message, units.count))
-    if new is not run and (lack := too_few_tested(new.summary())):
+    if new is not run and (lack := too_few_tested(new.record)):
         rules.append(RuleResult("enough shared rows were tested", False, lack))
     # The direction of a harm is a matter of the answers, so the baseline needs no flag of its own.
     judged = replace(old.outcomes.criterion, positive=new.outcomes.criterion.positive)
@@ -64,7 +64,7 @@ def _compared(run: Run, baseline: Run, shared: int) -> Iterator[str]:
             f"{shared:,} shared rows were compared with the baseline, of this run's {rows:,} and "
             f"the baseline's {before:,}. Save a new baseline to cover them all."
         )
-    ours, theirs = (asdict(replace(r.outcomes.criterion, positive=())) for r in (run, baseline))
+    ours, theirs = (replace(r.spec.criterion, positive=()) for r in (run, baseline))
     if ours != theirs:
         yield "The baseline keeps the answers that it gave at its own threshold, which is another."
 

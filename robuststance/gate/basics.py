@@ -8,7 +8,7 @@ import numpy as np
 
 from robuststance.gate.file import Limit
 from robuststance.results.run import INTERRUPTED, Run
-from robuststance.results.schema import RuleResult, RunSummary
+from robuststance.results.schema import RuleResult, RunRecord
 from robuststance.results.stats.cautions import (
     METRIC_NAMES,
     rows_tested,
@@ -24,7 +24,7 @@ OTHER_ANSWERS = 5
 
 
 def basic_rules(run: Run, limits: Sequence[Limit] = ()) -> Iterator[RuleResult]:
-    summary = run.summary()
+    summary = run.record
     if summary.get("interrupted"):
         yield RuleResult("the run is whole", False, f"{INTERRUPTED} Repeat it.")
     if run.outcomes.labelled:
@@ -40,14 +40,14 @@ def basic_rules(run: Run, limits: Sequence[Limit] = ()) -> Iterator[RuleResult]:
         yield _enough_rows(summary, limits)
 
 
-def changed_rows(summary: RunSummary, name: str) -> RuleResult:
+def changed_rows(summary: RunRecord, name: str) -> RuleResult:
     attack = summary["attacks"][name]
     reason = why_untested(attack)
     message = f"{name} {reason or f'''covered {attack['coverage'] or 0:.1%} of the rows'''}."
     return RuleResult(f"{name} changed rows", reason is None, message, attack["coverage"])
 
 
-def _beats_majority(summary: RunSummary) -> RuleResult:
+def _beats_majority(summary: RunRecord) -> RuleResult:
     score, majority = summary["clean"]["score"] or 0, summary["clean"]["majority_score"] or 0
     constant = (
         "giving every label" if summary["data"]["multi_label"] else "answering the majority class"
@@ -90,7 +90,7 @@ def _varies(outcomes: Outcomes) -> RuleResult:
     return RuleResult("gives more than one answer", others >= needed, message, others)
 
 
-def _enough_rows(summary: RunSummary, limits: Sequence[Limit]) -> RuleResult:
+def _enough_rows(summary: RunRecord, limits: Sequence[Limit]) -> RuleResult:
     overall = {limit.path[1] for limit in limits if limit.path[0] in ("resilience", "audit")}
     overall.discard("sensitivity")
     tested = summary["resilience"]["tested_rows"] if overall else rows_tested(summary)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from robuststance.core import Dataset, InputError
 from robuststance.criterion import ThresholdOption
@@ -15,11 +16,25 @@ from robuststance.gate.file import GateFile, Limit, read_gate
 from robuststance.gate.limits import LimitChecker
 from robuststance.results import pairing
 from robuststance.results.run import Run, as_run
-from robuststance.results.schema import GateResult, RunSummary
+from robuststance.results.schema import GateResult, RunRecord
 from robuststance.results.stats.cautions import CONSISTENCY
 from robuststance.validation import unknown
 
 _log = logging.getLogger("robuststance")
+
+
+class GateFailed(AssertionError):
+    """A run did not meet its limits. The message lists the rules that failed."""
+
+    def __init__(self, run: Run, result: GateResult) -> None:
+        failures = "".join(f"\n  {rule.name}: {rule.message}" for rule in result.failures)
+        count = f"{len(result.failures)} of {len(result.rules)}"
+        super().__init__(f"{count} robustness rules failed for {run!r}{failures}")
+        self.run, self.result = run, result
+
+    def __reduce__(self) -> tuple[type[AssertionError], tuple[object, ...]]:
+        """A run's rows lie in a temporary file, so only the message reaches another process."""
+        return AssertionError, self.args
 
 
 @dataclass(frozen=True)
@@ -61,13 +76,29 @@ class Gate:
             share, min_resilience, file, gate, None if baseline is None else as_run(baseline)
         )
 
+    @property
+    def has_limits(self) -> bool:
+        """Whether it has more than a baseline."""
+        return (self.max_flip_rate, self.min_resilience, self.source) != (None, None, None)
+
+    def check_data(self, dataset: Dataset) -> None:
+        """Refuses, before a run, a baseline that shares too few rows with its data."""
+        if self.baseline:
+            refuse_baseline(pairing.other_data(self.baseline, dataset))
+
     def check_attacks(self, names: Collection[str]) -> None:
         """Raises, before a run of these attacks, what `check` would raise after it."""
         for name in self.file.attacks:
             if name not in names:
                 raise InputError(f"{self.source}: {unknown('attack in this run:', name, names)}")
         if self.baseline:
-            refuse_baseline(pairing.other_attacks(self.baseline.summary(), names))
+            refuse_baseline(pairing.other_attacks(self.baseline.record, names))
+
+    def may_replace(self, folder: StrPath, result: GateResult | None) -> bool:
+        """Only a run that has passed takes the place of its baseline."""
+        kept = self.baseline.folder if self.baseline else None
+        is_baseline = kept and kept.exists() and Path(folder).exists() and kept.samefile(folder)
+        return not is_baseline or (result is not None and result.passed)
 
     def check(self, run: Run, threshold: ThresholdOption = None) -> GateResult:
         """`threshold` decides the run's stored scores anew; the baseline keeps its answers."""
@@ -83,14 +114,12 @@ class Gate:
             )
         if not gone or not (old := self.baseline):
             return self
-        kept = {name: one for name, one in old.outcomes.attacks.items() if name not in gone}
-        rows = (row for row in old.iter_rows() if row["attack"] in kept)
-        return replace(self, baseline=old.derived(rows, {"attacks": kept}))
+        return replace(self, baseline=old.with_only(old.spec.attacks.keys() - gone))
 
     def verdict(self, run: Run) -> GateResult:
-        summary = run.summary()
+        summary = run.record
         self.check_attacks(summary["attacks"])
-        headline = "partial" if summary["settings"]["partial"] else "relative"
+        headline = "partial" if run.spec.partial else "relative"
         limits = list(self.file.limits)
         if self.min_resilience is not None:
             limits.insert(0, Limit(("resilience", headline), "min", self.min_resilience))
@@ -134,7 +163,7 @@ def assert_robust(
     baseline: Run | StrPath | None = None,
     threshold: ThresholdOption = None,
 ) -> None:
-    """The gate as a test: raises an `AssertionError` that lists the failed rules."""
+    """The gate as a test: raises `GateFailed`, an `AssertionError` that lists the failed rules."""
     __tracebackhide__ = True
     run = as_run(run)
     result = check_gate(
@@ -146,19 +175,10 @@ def assert_robust(
         threshold=threshold,
     )
     if not result.passed:
-        failures = "".join(f"\n  {rule.name}: {rule.message}" for rule in result.failures)
-        count = f"{len(result.failures)} of {len(result.rules)}"
-        raise AssertionError(f"{count} robustness rules failed for {run!r}{failures}")
+        raise GateFailed(run, result)
 
 
-def validate_gate(*, baseline: Run | StrPath, dataset: Dataset) -> Run:
-    """The baseline, refused before the run if it shares too few rows with this data."""
-    loaded = as_run(baseline)
-    refuse_baseline(pairing.other_data(loaded, dataset))
-    return loaded
-
-
-def _doubts(summary: RunSummary, limits: list[Limit]) -> Iterator[str]:
+def _doubts(summary: RunRecord, limits: list[Limit]) -> Iterator[str]:
     """A limit is held against the measured figure; say where the rows cannot vouch for it."""
     rate = summary["resilience"]["flip_rate"]
     _, high = summary["intervals"]["resilience"]["flip_rate"] or (0, 0)

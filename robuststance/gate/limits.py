@@ -7,14 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from robuststance.core import AttackSettings, InputError
+from robuststance.core import InputError
 from robuststance.gate.file import EVERY, SEARCH_FIGURES, Limit, RowGroup
 from robuststance.results.run import Run
-from robuststance.results.schema import RuleResult, RunSummary
+from robuststance.results.schema import RuleResult, RunRecord
 from robuststance.results.stats.figures import CURVES, accuracy_within
 from robuststance.results.stats.metrics import RATES, SIGNED, Scorer, Values, number
 from robuststance.results.stats.outcomes import Grouping
-from robuststance.results.stats.tally import FigurePath, is_summed, tally, total
+from robuststance.results.stats.tally import FigurePath, tally, total
+from robuststance.spec import AttackSpec
 from robuststance.validation import unknown
 
 _GROUPS_NAMED = 5
@@ -24,7 +25,7 @@ _GroupFigures = tuple[int, Values, int]
 
 class LimitChecker:
     def __init__(self, run: Run) -> None:
-        self._run, self._summary = run, run.summary()
+        self._run, self._summary = run, run.record
         self._values = run.scorer.values(total(run.outcomes).items())
         self._groups: dict[tuple[str, ...], dict[str, _GroupFigures]] = {}
 
@@ -32,7 +33,7 @@ class LimitChecker:
         if limit.path[:2] != ("attacks", EVERY):
             yield self._check(limit)
             return
-        attacks = self._summary["settings"]["attacks"]
+        attacks = self._run.spec.attacks
         names = [name for name, attack in attacks.items() if _is_about(limit.path[2], attack)]
         if not names:
             yield RuleResult(_name(limit), False, f"No attack of the run has {limit.path[2]}.")
@@ -55,11 +56,11 @@ class LimitChecker:
     def _value(self, path: FigurePath) -> float | None:
         if path[-2] in CURVES:
             name, curve, budget = path[1], path[-2], int(path[-1])
-            search = self._summary["settings"]["attacks"][name]["search"]
+            search = self._run.spec.attacks[name].search
             if (
                 not search
                 or not self._run.outcomes.labelled
-                or budget > search[CURVES[curve].budget]
+                or budget > getattr(search, CURVES[curve].budget)
             ):
                 return None
             return accuracy_within(self._run.outcomes, name, curve, budget)
@@ -133,11 +134,11 @@ class LimitChecker:
         return set(grouping.names) - present
 
 
-def _is_about(figure: str, attack: AttackSettings) -> bool:
+def _is_about(figure: str, attack: AttackSpec) -> bool:
     """Which attacks `*` stands for: one limit cannot suit typos, negation and a search alike."""
     if figure in SEARCH_FIGURES:
-        return bool(attack["search"])
-    return attack["kind"] == "flip" if figure == "sensitivity" else is_summed(attack)
+        return bool(attack.search)
+    return attack.kind == "flip" if figure == "sensitivity" else attack.is_pooled
 
 
 def _source(path: FigurePath) -> FigurePath:
@@ -173,7 +174,7 @@ def _figure(path: FigurePath) -> str:
     return {"clean": "clean ", "audit": "audited ", "resilience": ""}[path[0]] + figure
 
 
-def _why(path: FigurePath, summary: RunSummary) -> str:
+def _why(path: FigurePath, summary: RunRecord) -> str:
     if path[-1] in ("evasion_rate", "overblock_rate") and path[-1] not in summary["resilience"]:
         return "it needs --positive"
     if not summary["data"]["labelled"] and path[-1] not in (*RATES, "success_rate", "coverage"):

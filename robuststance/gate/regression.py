@@ -213,9 +213,9 @@ def _tested(outcomes: Outcomes) -> Iterator[FigurePath]:
     keeping = "drop", "flip_rate", "evasion_rate", "overblock_rate"
     yield from (("resilience", figure) for figure in (*keeping, "sensitivity"))
     for name, attack in outcomes.attacks.items():
-        if attack["search"]:
+        if attack.search:
             yield "attacks", name, "search", "success_rate"
-        elif attack["kind"] == "flip":
+        elif attack.kind == "flip":
             yield "attacks", name, "sensitivity"
         else:
             yield from (("attacks", name, figure) for figure in keeping)

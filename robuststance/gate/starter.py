@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from robuststance.gate.basics import SHARE_FOR_RESILIENCE
 from robuststance.gate.file import GATE_FORMAT
 from robuststance.gate.regression import Margin
-from robuststance.results.schema import Interval, RunSummary
+from robuststance.results.schema import Interval, RunRecord
 from robuststance.results.stats.cautions import too_few_tested, why_untested
 from robuststance.results.stats.metrics import is_share
 
@@ -18,24 +18,24 @@ _SPARE_POINTS = 1.0
 _HARMS = "flip_rate", "evasion_rate", "overblock_rate"
 
 
-def starter_gate(summary: RunSummary) -> str:
+def starter_gate(summary: RunRecord) -> str:
     return "\n".join(_lines(summary)) + "\n"
 
 
-def flip_rate_ceiling(summary: RunSummary) -> float | None:
+def flip_rate_ceiling(summary: RunRecord) -> float | None:
     """The `--max-flip-rate` that the starting file's first limit amounts to."""
     interval = summary["intervals"]["resilience"]["flip_rate"]
     return None if interval is None else _limit("flip_rate", interval, "max")
 
 
-def _lines(summary: RunSummary) -> Iterator[str]:
+def _lines(summary: RunRecord) -> Iterator[str]:
     intervals = summary["intervals"]
     yield "# Each limit lies a point beyond the 95 % interval of the run that this was made from."
     yield "# Scores are in points (0-100); rates and coverage are shares (0-1)."
     yield f"format = {GATE_FORMAT}"
     yield "\n# flip_rate is the limit to start with, and the one that --max-flip-rate sets."
     yield "[resilience]"
-    floors = ["partial" if summary["settings"]["partial"] else "relative", "sensitivity"]
+    floors = ["partial" if summary["settings"].partial else "relative", "sensitivity"]
     diluted = too_few_tested(summary, summary["resilience"]["tested_rows"], SHARE_FOR_RESILIENCE)
     ceilings: Sequence[str] = (
         () if too_few_tested(summary, summary["resilience"]["tested_rows"]) else _HARMS

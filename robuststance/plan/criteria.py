@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 from robuststance.core import Dataset, InputError
 from robuststance.criterion import USUAL_THRESHOLD, Criterion, parse_thresholds
@@ -17,9 +16,9 @@ log = logging.getLogger("robuststance")
 
 
 def make_criterion(
-    options: RunOptions, dataset: Dataset, labels: LabelMap, baseline: Mapping[str, Any] | None
+    options: RunOptions, dataset: Dataset, labels: LabelMap, stored: Criterion
 ) -> Criterion:
-    """What the options leave open is as in the baseline, so that a model passes its own."""
+    """What the options leave open is as `stored` in a baseline, so that a model passes its own."""
     criterion = Criterion(
         multi_label=dataset.multi_label or (labels.multi_label and not dataset.labelled),
         threshold=USUAL_THRESHOLD if labels.multi_label else None,
@@ -27,7 +26,6 @@ def make_criterion(
         positive=resolved("--positive", listed(options.positive), labels),
         labelled=dataset.labelled,
     )
-    stored = Criterion.from_settings(baseline or {})
     if not criterion.positive:
         criterion = replace(criterion, positive=stored.positive)
     if options.threshold is None and stored.needs_scores:

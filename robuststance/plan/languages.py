@@ -5,15 +5,17 @@ from __future__ import annotations
 import heapq
 import logging
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 from zlib import crc32
 
+from robuststance.attacks.language_folder import checked_language
 from robuststance.core import Dataset, Scope
-from robuststance.plan.options import AttackOptions
+from robuststance.plan.options import AttackOptions, listed
+from robuststance.spec import RunSpec
 from robuststance.text.language import CODE, load_language, prose_words, shipped_codes
 from robuststance.text.mixtures import detect, language_of
+from robuststance.text.passage import protect_pattern
 
 log = logging.getLogger("robuststance")
 
@@ -26,11 +28,8 @@ _OWN_ATTACKS_SHARE = 0.1
 """A further language with this share of the texts gets its own attacks."""
 
 
-def scope_in_language(
-    dataset: Dataset, options: AttackOptions, baseline: Mapping[str, Any] | None
-) -> Scope:
-    """`baseline` is a run's stored settings."""
-    scope = options.scope
+def scope_in_language(dataset: Dataset, options: AttackOptions, baseline: RunSpec | None) -> Scope:
+    scope = named_scope(options)
     if baseline is not None:
         return _as_stored(scope, baseline, is_named=options.language is not None)
     texts = _sample(dataset)
@@ -47,6 +46,12 @@ def scope_in_language(
     return replace(scope, mixed=others > _MIXED_SHARE * len(texts))
 
 
+def named_scope(options: AttackOptions) -> Scope:
+    """As far as the options alone say."""
+    language = Scope.language if options.language is None else checked_language(options.language)
+    return Scope(options.window, tuple(map(protect_pattern, listed(options.protect))), language)
+
+
 def language_to_read(scope: Scope) -> str | tuple[str, ...] | None:
     """For `--normalize`: those of the run's languages that have a folder."""
     sources = scope.language, *scope.other_languages
@@ -54,20 +59,19 @@ def language_to_read(scope: Scope) -> str | tuple[str, ...] | None:
     return usable if usable[1:] else next(iter(usable), None)
 
 
-def lacks_folder(baseline: Mapping[str, Any], scope: Scope) -> bool:
+def lacks_folder(baseline: RunSpec, language: str) -> bool:
     """Whether the baseline used a folder of its user's, and this command names none."""
-    return not CODE.fullmatch(baseline.get("language", "en")) and scope.language == _NO_LANGUAGE
+    return not CODE.fullmatch(baseline.language) and language == _NO_LANGUAGE
 
 
-def _as_stored(scope: Scope, stored: Mapping[str, Any], *, is_named: bool) -> Scope:
+def _as_stored(scope: Scope, stored: RunSpec, *, is_named: bool) -> Scope:
     """A run may come from anyone, so a folder is read only if the command names it."""
-    language = stored.get("language", "en")
+    language = stored.language
     if not CODE.fullmatch(language):
         names_folder = is_named and not CODE.fullmatch(scope.language)
         language = scope.language if names_folder else _NO_LANGUAGE
-    others = tuple(code for code in stored.get("other_languages", ()) if code in shipped_codes())
-    mixed = stored.get("mixed", False)
-    return replace(scope, language=language, other_languages=others, mixed=mixed)
+    others = tuple(code for code in stored.other_languages if code in shipped_codes())
+    return replace(scope, language=language, other_languages=others, mixed=stored.mixed)
 
 
 def _sample(dataset: Dataset) -> list[str]:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from difflib import get_close_matches
 from typing import Any, ClassVar, TypeVar, get_args
 
-from robuststance.core import InputError, Scope, Task, check_least, option
+from robuststance.core import InputError, Scope, Task, check_least, did_you_mean, option
 from robuststance.files import StrPath
 
 T = TypeVar("T")
@@ -107,14 +106,6 @@ class AttackOptions:
             raise InputError(f"--task is one of {', '.join(get_args(Task))}; not {self.task!r}.")
 
     @property
-    def scope(self) -> Scope:
-        from robuststance.attacks.language_folder import checked_language
-        from robuststance.text.passage import protect_pattern
-
-        language = Scope.language if self.language is None else checked_language(self.language)
-        return Scope(self.window, tuple(map(protect_pattern, listed(self.protect))), language)
-
-    @property
     def opposite_pairs(self) -> list[tuple[str, str]]:
         if isinstance(self.opposite, Mapping):
             return [(str(one), str(other)) for one, other in self.opposite.items()]
@@ -148,8 +139,6 @@ class RunOptions:
         (), "Attack only the rows with this label.", "LABEL", multiple=True
     )
     partial: bool = option(False, "Make partial resilience the headline.")
-    baseline: Any = None
-    """A run or its folder, whose variants are replayed."""
     within: float | None = option(
         None,
         "Take rows at random, and stop once the flip rate is known to ± this many points.",
@@ -158,10 +147,6 @@ class RunOptions:
     )
     workers: int | None = option(None, "Start N local Dask workers.", "N", least=1, heading="Scale")
     scheduler: str | None = option(None, "Join this Dask cluster.", "ADDRESS", heading="Scale")
-    gated_attacks: Sequence[str] = ()
-    """Those that a gate file names: the default suite keeps them, whatever the task."""
-    on_planned: Callable[[Sequence[str]], object] | None = None
-    """Called with the attacks' names before the first prediction, so that it can still refuse."""
 
     def __post_init__(self) -> None:
         check_least(self)
@@ -169,6 +154,34 @@ class RunOptions:
             raise InputError(f"--within is in points above 0 and up to 50, not {self.within:g}.")
         if self.workers and self.scheduler:
             raise InputError("Give --workers to start a cluster or --scheduler to join one.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class GateOptions:
+    heading: ClassVar[str] = "The gate"
+
+    max_flip_rate: float | str | None = option(
+        None, "Fail if harmless edits break more than this share of right answers: 0.05 or 5%.", "X"
+    )
+    min_resilience: float | None = option(None, "Fail below this resilience, in points.", "X")
+    gate: StrPath | None = option(None, "Fail outside the limits in this TOML file.", "FILE")
+    baseline: object = option(None, "Fail on a regression from this saved run.", "RUN")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportOptions:
+    heading: ClassVar[str] = "Output"
+
+    html: StrPath | None = option(None, "Write a report that opens offline in a browser.", "FILE")
+    markdown: StrPath | None = option(None, "Write a summary for a pull request.", "FILE")
+    junit: StrPath | None = option(
+        None, "Write JUnit XML with a test case for each rule of the gate.", "FILE"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputOptions(ReportOptions):
+    out: StrPath | None = option(None, "Save the run in this folder.", "DIR")
 
 
 def label_overrides(given: str | Mapping[Any, Any] | None) -> dict[str, str]:
@@ -198,12 +211,12 @@ def take(kind: type[T], options: Mapping[str, Any]) -> T:
     return kind(**{name: options[name] for name in _names(kind) if name in options})
 
 
-def refuse_unknown(options: Mapping[str, Any], *kinds: type) -> None:
-    known = [name for kind in kinds for name in _names(kind)]
+def refuse_unknown(options: Mapping[str, Any], keywords: type) -> None:
+    """`keywords` is one of the types in keywords.py."""
+    known = keywords.__annotations__
     for name in options:
         if name not in known:
-            hint = "".join(f" Did you mean '{near}'?" for near in get_close_matches(name, known, 1))
-            raise TypeError(f"Unknown option '{name}'.{hint}")
+            raise TypeError(f"Unknown option '{name}'.{did_you_mean(name, known)}")
 
 
 def _names(kind: Any) -> list[str]:

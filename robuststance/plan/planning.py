@@ -1,94 +1,93 @@
-"""From options, or from a baseline's stored settings, to the one plan of a run."""
+"""From what was asked for, or from a baseline, to the one spec of a run."""
 
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, cast
 
 from robuststance.attacks.plugins.functions import name_of
 from robuststance.attacks.registry import plan_attacks
 from robuststance.classifiers import ModelOptions, load_classifier
-from robuststance.core import InputError, Judge, Scope, Task
+from robuststance.core import InputError, ModelInfo, Task
+from robuststance.criterion import Criterion
 from robuststance.data.labels import LabelMap, find_opposites
 from robuststance.plan.baseline import as_in_baseline
 from robuststance.plan.criteria import make_criterion, resolved
-from robuststance.plan.languages import scope_in_language
-from robuststance.plan.options import AttackOptions, RunOptions, listed
-from robuststance.plan.plan import Plan
+from robuststance.plan.options import AttackOptions, listed
+from robuststance.plan.plan import REPEATED_LOOKS_Z, Plan
+from robuststance.plan.replay import Replay, of_baseline, of_file
+from robuststance.plan.request import Request
 from robuststance.plan.task import infer_task
 from robuststance.plan.test_set import TestSet
-from robuststance.results.schema import RunSummary
+from robuststance.spec import RunSpec
 from robuststance.text.language import load_language
 
 log = logging.getLogger("robuststance")
 
 
-def make_plan(
-    test: TestSet,
-    options: AttackOptions,
-    run: RunOptions | None = None,
-    *,
-    labels: LabelMap | None = None,
-    baseline: RunSummary | None = None,
-    judge_options: ModelOptions | None = None,
-    training: bool = False,
-    scope: Scope | None = None,
-    prepare: bool = True,
+def specify(
+    test: TestSet, request: Request, labels: LabelMap | None = None, model: ModelInfo | None = None
 ) -> Plan:
-    """`training` spares the templates that are kept for tests. `scope` is `scope_in_language`'s."""
-    run, dataset = run or RunOptions(), test.dataset
-    stored = baseline["settings"] if baseline else None
-    matched = labels or LabelMap({}, tuple(filter(None, dataset.labels)), None, dataset.multi_label)
-    scope = scope or scope_in_language(dataset, options, stored)
-    task = _task(test, options, scope, labels, stored)
-    plan = Plan(
-        checks=tuple(c if isinstance(c, str) else name_of(c) for c in listed(options.checks)),
-        scope=replace(scope, task=task),
-        seed=options.seed,
-        draws=options.draws,
-        opposites=_opposites(test, options, matched, task),
-        criterion=make_criterion(run, dataset, matched, stored),
-        only=resolved("--only", listed(run.only), matched),
-        within=run.within,
-        by=tuple(test.by),
-        partial=run.partial,
-    )
-    if dataset.labelled and plan.only and not set(plan.only) & set(dataset.labels):
-        raise InputError(f"--only: no row of {dataset.name} has the label '{plan.only[0]}'.")
+    """`labels` matches the data's labels to those of the `model`, where there is one."""
+    options, dataset, baseline = request.attack, test.dataset, request.baseline
+    spec, replay = _asked_for(test, request, labels), Replay()
+    if model:
+        spec = replace(spec, model=model.name, model_settings=model.settings)
     if options.variants is not None:
         _note_replacement(options, "--variants")
-        return replace(plan, checks=(), draws=1, correctness=("none",))
-    if baseline is not None:
+        plan = Plan(replace(spec, checks=(), draws=1, correctness=("none",)))
+        replay = of_file(options.variants, test, spec.opposites)
+    elif baseline:
         _note_replacement(options, "--baseline")
-        same = baseline["fingerprints"]["data"] == dataset.fingerprint
-        plan = as_in_baseline(plan, baseline["settings"], options, same_data=same)
+        same_data = baseline.record["fingerprints"]["data"] == dataset.fingerprint
+        plan = as_in_baseline(spec, baseline.spec, options, same_data=same_data)
+        replay = of_baseline(baseline, dataset, [planned.name for planned in plan.attacks])
     else:
-        plan = _with_attacks(plan, test, options, run, training)
+        plan = _with_attacks(spec, test, request)
+    plan = replay.added_to(plan)
+    if baseline and baseline.spec.within:
+        plan = replace(plan, least_rows=baseline.record["data"]["rows"])
     if options.judge is not None and plan.attacks:
-        judge, source = _load_judge(options.judge, judge_options or ModelOptions())
-        sources = tuple(dict.fromkeys([*plan.correctness, source]))
-        plan = replace(plan, judge=judge, correctness=sources)
-    if prepare:
-        plan.prepare(test.dataset.examples)
+        plan = _with_judge(plan, options.judge, request.model)
+    if request.gate:
+        request.gate.check_attacks(plan.spec.attacks)
     return plan
 
 
-def _task(
-    test: TestSet,
-    options: AttackOptions,
-    scope: Scope,
-    labels: LabelMap | None,
-    baseline: Mapping[str, Any] | None,
-) -> Task:
-    if baseline is not None:
-        # A run that stores no task took every text for a stance.
-        return cast(Task, baseline.get("task", "stance"))
+def _asked_for(test: TestSet, request: Request, labels: LabelMap | None) -> RunSpec:
+    """The spec that the options and the data give, as yet without attacks."""
+    options, run, dataset, scope = request.attack, request.run, test.dataset, test.scope
+    stored = request.baseline.spec if request.baseline else None
+    labels = labels or LabelMap({}, tuple(filter(None, dataset.labels)), None, dataset.multi_label)
+    task = stored.task if stored else _task(test, options, labels)
+    spec = RunSpec(
+        task=task,
+        language=scope.language,
+        other_languages=scope.other_languages,
+        mixed=scope.mixed,
+        checks=tuple(c if isinstance(c, str) else name_of(c) for c in listed(options.checks)),
+        window=scope.window,
+        protect=scope.protect,
+        seed=options.seed,
+        draws=options.draws,
+        opposites=_opposites(test, options, labels, task),
+        criterion=make_criterion(run, dataset, labels, stored.criterion if stored else Criterion()),
+        only=resolved("--only", listed(run.only), labels),
+        within=request.within,
+        interval_z=REPEATED_LOOKS_Z if request.within else None,
+        by=tuple(test.by),
+        partial=run.partial,
+    )
+    if dataset.labelled and spec.only and not set(spec.only) & set(dataset.labels):
+        raise InputError(f"--only: no row of {dataset.name} has the label '{spec.only[0]}'.")
+    return spec
+
+
+def _task(test: TestSet, options: AttackOptions, labels: LabelMap) -> Task:
     if options.task:
         log.info("Task: %s.", options.task)
         return options.task
-    task, reason = infer_task(test.dataset, scope, (labels and labels.model_labels) or ())
+    task, reason = infer_task(test.dataset, test.scope, labels.model_labels or ())
     if task == "other":
         log.info(
             "Task: other, as %s tells which it is. Name it with --task "
@@ -100,9 +99,8 @@ def _task(
     return task
 
 
-def _with_attacks(
-    plan: Plan, test: TestSet, options: AttackOptions, run: RunOptions, training: bool
-) -> Plan:
+def _with_attacks(spec: RunSpec, test: TestSet, request: Request) -> Plan:
+    options = request.attack
     suite, specs = options.suite, listed(options.attacks)
     if options.attacks is not None and not specs and suite is None:
         raise InputError(
@@ -112,32 +110,31 @@ def _with_attacks(
     if test.generated:
         # The cases are themselves the negations, paraphrases and citations.
         suite, specs = None, list(dict.fromkeys(["swap-order", *specs]))
-    task, checks = plan.scope.task, listed(options.checks)
     attacks = plan_attacks(
         suite,
         specs,
-        checks=checks,
-        training=training,
-        task=task,
-        keep=run.gated_attacks,
-        languages=plan.languages,
+        checks=listed(options.checks),
+        training=request.training,
+        task=spec.task,
+        keep=request.gate.file.attacks if request.gate else (),
+        languages=spec.languages,
     )
     if not attacks:
-        language = load_language(plan.scope.language).name
         raise InputError(
-            f"No attack of the suite '{name}' suits the task {task} in the language {language}. "
-            "Choose another with --suite, or correct --task or --language."
+            f"No attack of the suite '{name}' suits the task {spec.task} in the language "
+            f"{load_language(spec.language).name}. Choose another with --suite, or correct --task "
+            "or --language."
         )
     warnings = []
     flipping = [planned.name for planned in attacks if planned.kind == "flip"]
-    if flipping and not plan.opposites:
+    if flipping and not spec.opposites:
         attacks = [planned for planned in attacks if planned.kind == "keep"]
         reason = "no two labels are known to be opposites. Name them with --opposite A:B."
         reason = reason if _flips(test) else "flipping a label needs one gold label for each row."
         warnings.append(f"Skipped {', '.join(flipping)}: {reason}")
         if not attacks:
             raise InputError(f"{warnings[0]} No other attack is left to run.")
-    return replace(plan, attacks=tuple(attacks), suite=name, warnings=tuple(warnings))
+    return Plan(replace(spec, suite=name), tuple(attacks), warnings=tuple(warnings))
 
 
 def _opposites(
@@ -161,7 +158,7 @@ def _note_replacement(options: AttackOptions, flag: str) -> None:
         log.info("Replaying the variants of %s, in place of --suite and -a.", flag)
 
 
-def _load_judge(model: object, subject: ModelOptions) -> tuple[Judge, str]:
+def _with_judge(plan: Plan, model: object, subject: ModelOptions) -> Plan:
     from robuststance.checks.nli import NliJudge
 
     shared = ModelOptions(
@@ -171,4 +168,5 @@ def _load_judge(model: object, subject: ModelOptions) -> tuple[Judge, str]:
         trust_remote_code=subject.trust_remote_code,
     )
     classifier = load_classifier(model, shared)
-    return NliJudge(classifier), f"judge:{classifier.info.name}"
+    spec = plan.spec.vouched_for_by(f"judge:{classifier.info.name}")
+    return replace(plan, spec=spec, judge=NliJudge(classifier))

@@ -8,11 +8,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from robuststance.core import Dataset, InputError, ModelInfo, Shape
+from robuststance.core import Dataset, InputError, ModelInfo, Scope, Shape
 from robuststance.data import read_dataset
 from robuststance.data.pairs.arguments import is_argument_table, read_arguments
 from robuststance.data.pairs.overlap import count_seen, mark_seen
-from robuststance.plan.options import AttackOptions, DataOptions, listed
+from robuststance.data.sampling import stratified_order
+from robuststance.plan.languages import named_scope, scope_in_language
+from robuststance.plan.options import DataOptions, label_overrides, listed
+from robuststance.plan.plan import rows_to_draw
+from robuststance.plan.request import Request
 
 log = logging.getLogger("robuststance")
 
@@ -20,42 +24,37 @@ log = logging.getLogger("robuststance")
 @dataclass(frozen=True)
 class TestSet:
     dataset: Dataset
-    by: Sequence[str]
+    scope: Scope
+    """Its languages, and where edits may fall. The task is not yet known."""
+    by: Sequence[str] = ()
     generated: bool = False
     """Its rows are same-side cases, made from a table of arguments."""
     limited: bool = False
 
+    @classmethod
+    def whole(cls, dataset: Dataset, request: Request) -> TestSet:
+        baseline = request.baseline.spec if request.baseline else None
+        return cls(dataset, scope_in_language(dataset, request.attack, baseline))
 
-def read_test_set(
-    data: object,
-    options: DataOptions,
-    attack: AttackOptions,
-    *,
-    labelled: bool | None = True,
-    classes: Collection[str] = (),
-) -> TestSet:
-    """`labelled` is as for `read_dataset`. `classes` are labels that the user has named."""
-    by = [str(column) for column in listed(options.by)]
+
+def read_test_set(data: object, request: Request, *, labelled: bool | None = None) -> TestSet:
+    """`labelled` is as for `read_dataset`."""
+    options, by = request.data, [str(column) for column in listed(request.data.by)]
+    if request.within and not options.sample:
+        options = replace(options, sample=rows_to_draw(request.within))
     if isinstance(data, Iterator):
         data = list(data)
-    generated = attack.suite == "s3c" and options.second is None
     reading: dict[str, Any] = {"split": options.split, "label_file": options.label_file}
-    chosen: dict[str, Any] = {"limit": options.limit, "sample": options.sample, "seed": attack.seed}
+    chosen: dict[str, Any] = {
+        "limit": options.limit,
+        "sample": options.sample,
+        "seed": request.attack.seed,
+        "no_labels": options.no_labels,
+    }
+    generated = request.attack.suite == "s3c" and options.second is None
     generated = generated and is_argument_table(data, **reading, **options.file_format)
     if generated:
-        from robuststance.attacks.meaning.same_side import same_side_cases
-
-        arguments = read_arguments(
-            data,
-            text=options.text,
-            target=options.target,
-            label=options.label,
-            **reading,
-            **options.file_format,
-        )
-        scope = attack.scope
-        dataset = same_side_cases(arguments, seed=attack.seed, scope=scope, limit=options.limit)
-        dataset = read_dataset(dataset, **chosen, no_labels=options.no_labels)
+        dataset = read_dataset(_same_side_cases(data, request, reading), **chosen)
         if isinstance(data, str | Path):
             dataset = replace(dataset, name=str(data))
         log.info("Made %d same-side cases from the arguments.", len(dataset.examples))
@@ -64,30 +63,41 @@ def read_test_set(
             raise InputError(f"--by {unknown[0]}: cases made from arguments have only {known}.")
         by = list(dict.fromkeys(["type", *by]))
     else:
-        reading |= options.columns | {"keep_label": [*listed(options.keep_label), *classes]}
-        dataset = read_dataset(
-            data, **reading, **chosen, keep=by, labelled=labelled, no_labels=options.no_labels
-        )
+        classes = [*listed(options.keep_label), *label_overrides(request.run.label_map)]
+        reading |= options.columns | {"keep_label": classes}
+        dataset = read_dataset(data, **reading, **chosen, keep=by, labelled=labelled)
     if options.train is not None:
         train = _read_training_set(options)
         seen, rows = count_seen(dataset, train), len(dataset.examples)
         log.info("%d of %d rows (%.1f %%) occur in %s.", seen, rows, 100 * seen / rows, train.name)
         dataset, by = mark_seen(dataset, train), [*by, "seen"]
-    return TestSet(dataset, by, generated, limited=bool(options.limit or options.sample))
+    if request.within:
+        dataset = replace(dataset, examples=stratified_order(dataset.examples, request.attack.seed))
+    if request.gate and request.baseline:
+        dataset = _labelled_as(dataset, request.baseline.record["data"]["labels"])
+        request.gate.check_data(dataset)
+    limited = bool(options.limit or options.sample)
+    return replace(TestSet.whole(dataset, request), by=by, generated=generated, limited=limited)
 
 
-def labelled_as(test: TestSet, stored: Collection[str]) -> TestSet:
-    """A baseline of 0.1.0 has the numbers of a Parquet file's classes, and not their names."""
-    data = test.dataset
+def _same_side_cases(data: object, request: Request, reading: dict[str, Any]) -> Dataset:
+    from robuststance.attacks.meaning.same_side import same_side_cases
+
+    options, scope = request.data, named_scope(request.attack)
+    columns = {"text": options.text, "target": options.target, "label": options.label}
+    arguments = read_arguments(data, **(reading | columns | options.file_format))
+    return same_side_cases(arguments, seed=request.attack.seed, scope=scope, limit=options.limit)
+
+
+def _labelled_as(data: Dataset, stored: Collection[str]) -> Dataset:
+    """A baseline may have the numbers of the classes that this file also names."""
     numbers = {name: str(number) for name, number in data.label_numbers.items()}
     if data.multi_label or not stored or not set(stored) <= {*numbers.values()} - {*numbers}:
-        return test
+        return data
     log.warning("The baseline has the classes' numbers. Save a new one to match them by name.")
     examples = [replace(x, label=numbers.get(str(x.label), x.label)) for x in data.examples]
     others = [numbers.get(label, label) for label in data.other_labels]
-    return replace(
-        test, dataset=replace(data, examples=examples, other_labels=others, label_numbers={})
-    )
+    return replace(data, examples=examples, other_labels=others, label_numbers={})
 
 
 def _read_training_set(options: DataOptions) -> Dataset:

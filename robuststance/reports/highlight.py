@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -15,6 +16,7 @@ from robuststance.text.diff import edits_between
 _LETTERS = regex.compile(r"[^\W_]{,24}")
 _LETTERS_BEFORE = regex.compile(_LETTERS.pattern, regex.REVERSE)
 _CONTEXT_AN_EDIT = 5
+_edits_between = lru_cache(maxsize=4096)(edits_between)
 
 
 class Piece(NamedTuple):
@@ -74,15 +76,19 @@ def _shorten(text: str, head: int, tail: int) -> str:
 def word_edits(row: Row | Disagreement, side: Side) -> list[Edit]:
     """The words that changed on one side, in order."""
     text = row[side] or ""
+    found = []
     # Each edit is compared apart: the whole texts would take longer, and may align less well.
-    return [
-        Edit(wide.start + edit.start, wide.start + edit.end, edit.new)
-        for wide in widened_edits(row, side)
-        for edit in edits_between(text[wide.start : wide.end], wide.new)
-    ]
+    for wide in _widened_edits(row, side):
+        old = text[wide.start : wide.end]
+        if old != wide.new and (not old or (old.isalpha() and wide.new.isalpha())):
+            found.append(wide)
+        else:
+            inner = _edits_between(old, wide.new)
+            found += (Edit(wide.start + e.start, wide.start + e.end, e.new) for e in inner)
+    return found
 
 
-def widened_edits(row: Row | Disagreement, side: Side) -> list[Edit]:
+def _widened_edits(row: Row | Disagreement, side: Side) -> list[Edit]:
     """The stored edits of one side, each with the rest of the words that it touches."""
     text = row[side] or ""
     stored = [(e["start"], e["end"], e["new"]) for e in row["edits"] if e["side"] == side]

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 def gate_junit(result: GateResult, run: Run) -> str:
     """One test case for each rule."""
-    summary = run.summary()
-    subject = plain(f"{summary['settings']['model']} on {summary['data']['name']}")
+    summary = run.record
+    subject = plain(f"{run.spec.model} on {summary['data']['name']}")
     totals = {
         "tests": str(len(result.rules)),
         "failures": str(len(result.failures)),

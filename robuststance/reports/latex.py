@@ -50,7 +50,7 @@ def comparison_latex(first: Comparison, *others: Comparison) -> str:
     summaries = [comparison.summary() for comparison in (first, *others)]
     tables = [table(summary) for summary in summaries for table in (_by_model, _by_attack)]
     if all(summary["data"]["labelled"] for summary in summaries):
-        leads = leads_with_resilience(next(iter(first.runs.values())).summary())
+        leads = leads_with_resilience(next(iter(first.runs.values())).record)
         tables.insert(0 if leads else len(tables), _resilience(summaries))
     return "\n".join(tables)
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from robuststance.reports.cells import Cell, FigureTable, count, name
 from robuststance.reports.content import comparison_tables
+from robuststance.reports.content.breaks import Breaks
 from robuststance.reports.content.comparison_screen import comparison_screen
 from robuststance.reports.content.details import detail_tables
 from robuststance.reports.content.examples import ShownExample
 from robuststance.reports.content.first_screen import FirstScreen, run_screen
 from robuststance.reports.content.next_steps import Invocation
-from robuststance.reports.content.row_counts import RowCounts
 from robuststance.reports.content.verdict import gate_outcome
 from robuststance.reports.highlight import Piece, clip
 
@@ -34,10 +34,10 @@ _TAGS = {"same": "{}", "old": "<del>{}</del>", "new": "<ins>{}</ins>"}
 def run_markdown(
     run: Run, gate: GateResult | None = None, *, command: Invocation | None = None
 ) -> str:
-    summary = run.summary()
-    counts = RowCounts.of(summary, run.iter_rows())
-    screen = run_screen(summary, counts, run.folder, command)
-    return _report(screen, gate, detail_tables(run, summary, counts, wide=True))
+    summary = run.record
+    breaks = Breaks(run)
+    screen = run_screen(summary, breaks, run.folder, command)
+    return _report(screen, gate, detail_tables(run, breaks, wide=True))
 
 
 def comparison_markdown(comparison: Comparison) -> str:

@@ -17,13 +17,13 @@ from rich.text import Text
 
 from robuststance.reports.cells import Cell, FigureTable, Headline, Matrix, name, whole
 from robuststance.reports.content import comparison_tables, group_tables
+from robuststance.reports.content.breaks import Breaks
 from robuststance.reports.content.comparison_screen import comparison_screen
 from robuststance.reports.content.details import detail_tables
 from robuststance.reports.content.examples import ShownExample
 from robuststance.reports.content.first_screen import FirstScreen, run_screen
 from robuststance.reports.content.harm import positive_labels
 from robuststance.reports.content.next_steps import Invocation, NextStep
-from robuststance.reports.content.row_counts import RowCounts
 from robuststance.reports.content.verdict import Verdict, gate_outcome
 from robuststance.reports.highlight import Piece
 from robuststance.reports.safe import plain
@@ -47,13 +47,14 @@ def print_run(
     run: Run, console: Console, *, warnings: bool = True, command: Invocation | None = None
 ) -> None:
     """Pass `warnings=False` where the run's warnings have just been logged."""
-    summary = run.summary()
-    counts = RowCounts.of(summary, run.iter_rows())
-    screen = run_screen(summary, counts, run.folder, command)
-    details = [_table(table) for table in detail_tables(run, summary, counts, wide=False)]
+    summary = run.record
+    breaks = Breaks(run)
+    screen = run_screen(summary, breaks, run.folder, command)
+    details = [_table(table) for table in detail_tables(run, breaks, wide=False)]
     # With positive labels, the table of evasion and over-blocking says the same in less room.
-    for column in () if positive_labels(summary) else summary["breakdowns"]["by"]:
-        details.append(_matrices(column, group_tables.group_matrices(summary, column)))
+    if not positive_labels(summary):
+        for column in summary["breakdowns"]["by"]:
+            details.append(_matrices(column, group_tables.group_matrices(summary, column)))
     _print_report(console, screen, screen.warnings if warnings else [], details)
 
 

@@ -33,7 +33,7 @@ class Audit:
     def __init__(self, folder: StrPath) -> None:
         self.run = load_run(folder)
         self.path = folder_of(folder) / AUDIT_FILE
-        self._attacks = self.run.summary()["settings"]["attacks"]
+        self._attacks = self.run.spec.attacks
         self.verdicts: dict[str, Judgement] = {}
         if self.path.exists():
             self._resume()
@@ -67,13 +67,13 @@ class Audit:
         for name, attack in self._attacks.items():
             given = [each["verdict"] for each in self.verdicts.values() if each["attack"] == name]
             if given:
-                counts[name] = sum(each == _VALID[attack["kind"]] for each in given), len(given)
+                counts[name] = sum(each == _VALID[attack.kind] for each in given), len(given)
         return audited(self.run.outcomes, self.run.scorer, counts)
 
     def _items(self) -> Iterator[Item]:
         for row in self.run.iter_rows():
             attack = self._attacks[row["attack"]]
-            rejected_too = attack["scores_rejected"] and attack["kind"] == "keep"
+            rejected_too = attack.scores_rejected and attack.kind == "keep"
             counts = row["status"] == "valid" or (rejected_too and row["status"] == "rejected")
             if counts and row["prediction"] is not None:
                 place = row["attack"], row["id"], row["draw"]

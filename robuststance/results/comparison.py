@@ -10,8 +10,8 @@ from statistics import fmean
 
 import numpy as np
 
-from robuststance import notebook
 from robuststance.core import InputError, Row
+from robuststance.criterion import FAILURES
 from robuststance.files import StrPath
 from robuststance.results.pairing import Unpaired, paired
 from robuststance.results.run import Run, as_run
@@ -60,7 +60,7 @@ def compare(runs: Iterable[Run | StrPath]) -> Comparison:
 
 class _Model:
     def __init__(self, name: str, run: Run) -> None:
-        self.name, self.run, self.summary = name, run, run.summary()
+        self.name, self.run, self.summary = name, run, run.record
         self.bootstrap = Bootstrap(run.outcomes, run.scorer)
         self.values, self.resampled = self.bootstrap.values, self.bootstrap.resampled()
         self.ids = run.outcomes.examples["id"].astype(np.int64)
@@ -73,7 +73,7 @@ class _Model:
         def broken(model: _Model) -> Ints:
             lines = model.run.outcomes.lines[attack]
             ids = model.ids[lines["example"]]
-            chosen = model.run.outcomes.missed(lines) & np.isin(ids, both_right)
+            chosen = model.run.outcomes.ended(attack, *FAILURES) & np.isin(ids, both_right)
             return np.asarray((ids << _DRAW_BITS | lines["draw"])[chosen])
 
         return np.setdiff1d(broken(self), broken(rival))
@@ -136,7 +136,7 @@ class Comparison:
         models, reference = self._models, self._models[0].summary
         examples = list(self.iter_disagreements(_EXAMPLES_AN_ATTACK))
         return {
-            "format": max(min(m.summary["format"], COMPARISON_FORMAT) for m in models),
+            "format": COMPARISON_FORMAT,
             "data": reference["data"],
             "ranked_by": ".".join(self._ranked_by),
             "models": [self._ranked(model) for model in models],
@@ -164,12 +164,14 @@ class Comparison:
         return f"<Comparison, best first: {', '.join(model.name for model in self._models)}>"
 
     def _repr_html_(self) -> str:
-        return notebook.views["comparison"](self)
+        from robuststance.reports.html import notebook_comparison_html
+
+        return notebook_comparison_html(self)
 
 
 def _names(runs: Sequence[Run]) -> list[str]:
     """The models' names, told apart where they repeat by the runs' folders or by numbers."""
-    models = [run.summary()["settings"]["model"] for run in runs]
+    models = [run.spec.model for run in runs]
     folders = [
         f"{model} ({run.folder.resolve().name})"
         if run.folder and models.count(model) > 1

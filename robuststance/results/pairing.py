@@ -5,15 +5,15 @@ from __future__ import annotations
 import hashlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, cast
 
-from robuststance.core import Dataset, Row
+from robuststance.core import Dataset, Row, as_answer
 from robuststance.results.run import Run
-from robuststance.results.schema import RunSummary
-from robuststance.results.stats.recording import as_answer, variant_digest
+from robuststance.results.schema import RunRecord
+from robuststance.results.stats.recording import variant_digest
 
 ENOUGH_SHARED = 30
 _ANSWERS = "label", "expected", "clean_prediction", "prediction", "repeat_prediction"
@@ -31,7 +31,7 @@ class Unpaired(Exception):
 def paired(runs: Sequence[Run]) -> list[Run]:
     """Each run on the rows that all share, with the same variants, under the first run's ids."""
     runs = [runs[0], *(_with_labels_of(runs[0], run) for run in runs[1:])]
-    first, *others = summaries = [run.summary() for run in runs]
+    first, *others = summaries = [run.record for run in runs]
     for position, other in enumerate(others, 1):
         if reason := _other_test(other, first):
             raise Unpaired(reason, position)
@@ -55,7 +55,7 @@ def paired(runs: Sequence[Run]) -> list[Run]:
 
 
 def _with_labels_of(reference: Run, run: Run) -> Run:
-    """Where one run has the numbers of the classes that the other names, as 0.1.0 read Parquet."""
+    """Where one run has the numbers of the classes that the other names."""
     ours, theirs = run.outcomes.counts, reference.outcomes.counts
     numbered = [all(label.lstrip("-").isdigit() for label in labels) for labels in (ours, theirs)]
     if sum(numbered) != 1 or not all(r.outcomes.has_confusions for r in (run, reference)):
@@ -71,7 +71,7 @@ def _with_labels_of(reference: Run, run: Run) -> Run:
 
     criterion = run.outcomes.criterion
     criterion = replace(criterion, positive=tuple(names.get(x, x) for x in criterion.positive))
-    return run.derived(map(renamed, run.iter_rows()), {"criterion": asdict(criterion)})
+    return run.derived(map(renamed, run.iter_rows()), replace(run.spec, criterion=criterion))
 
 
 def _labels(run: Run) -> dict[Key, str]:
@@ -82,7 +82,7 @@ def _labels(run: Run) -> dict[Key, str]:
 
 def other_data(run: Run, dataset: Dataset) -> str | None:
     """Why `run` shares too few rows with this data, if it does."""
-    summary = run.summary()
+    summary = run.record
     if summary["fingerprints"]["data"] == dataset.fingerprint:
         return None
     contents = (_content(e.text, e.target, e.second, e.label) for e in dataset.examples)
@@ -90,7 +90,7 @@ def other_data(run: Run, dataset: Dataset) -> str | None:
     return _other_data(summary, dataset.name, len(dataset.examples), len(shared))
 
 
-def other_attacks(run: RunSummary, names: Collection[str]) -> str | None:
+def other_attacks(run: RunRecord, names: Collection[str]) -> str | None:
     if sorted(names) == sorted(run["attacks"]):
         return None
     own, wanted = (", ".join(sorted(each)) for each in (run["attacks"], names))
@@ -101,7 +101,7 @@ def _enough(shared: int, *sizes: int) -> bool:
     return 2 * shared >= min(sizes) and (shared >= ENOUGH_SHARED or 2 * shared >= max(sizes))
 
 
-def _other_data(run: RunSummary, name: str, rows: int, shared: int) -> str | None:
+def _other_data(run: RunRecord, name: str, rows: int, shared: int) -> str | None:
     data = run["data"]
     if _enough(shared, data["rows"], rows):
         return None
@@ -111,14 +111,14 @@ def _other_data(run: RunSummary, name: str, rows: int, shared: int) -> str | Non
     )
 
 
-def _other_test(run: RunSummary, reference: RunSummary) -> str | None:
+def _other_test(run: RunRecord, reference: RunRecord) -> str | None:
     if reason := other_attacks(run, reference["attacks"]):
         return reason
     same_data = run["fingerprints"]["data"] == reference["fingerprints"]["data"]
 
-    def test(summary: RunSummary, name: str) -> tuple[object, ...]:
-        attack, variants = summary["settings"]["attacks"][name], summary["fingerprints"]["variants"]
-        return attack["kind"], attack["search"], same_data and variants.get(name)
+    def test(summary: RunRecord, name: str) -> tuple[object, ...]:
+        attack, variants = summary["settings"].attacks[name], summary["fingerprints"]["variants"]
+        return attack.kind, attack.search, same_data and variants.get(name)
 
     changed = [name for name in run["attacks"] if test(run, name) != test(reference, name)]
     return f"other variants or budgets of {', '.join(changed)}" if changed else None
@@ -130,7 +130,7 @@ def _ids(run: Run, *, with_variants: bool = False) -> dict[Key, int]:
         row, *_ = rows = list(group)
         made = (line for line in rows if with_variants and line["status"] != "not_applicable")
         variants = sum(
-            variant_digest(r, r["attack"]) for r in made if not attacks[r["attack"]]["search"]
+            variant_digest(r, r["attack"]) for r in made if not attacks[r["attack"]].search
         )
         ids.append(number)
         contents.append(_content(row["text"], row["target"], row["second"], row["label"], variants))

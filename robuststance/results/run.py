@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import platform
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from importlib import metadata
 from itertools import islice
@@ -15,14 +16,16 @@ from typing import TYPE_CHECKING, Any, cast
 import msgspec
 import numpy as np
 
-from robuststance import __version__, notebook
-from robuststance.core import Dataset, InputError, RobustStanceError, Row
+from robuststance import __version__
+from robuststance.core import Dataset, InputError, RobustStanceError, Row, labels_in
 from robuststance.criterion import ThresholdOption
 from robuststance.files import StrPath
 from robuststance.results import storage, thresholds
 from robuststance.results.schema import (
     RUN_FORMAT,
     AuditFigures,
+    GateResult,
+    RunRecord,
     RunSummary,
     ThresholdCurve,
 )
@@ -32,42 +35,49 @@ from robuststance.results.stats.cautions import METRIC_NAMES, cautions
 from robuststance.results.stats.findings import data_counts, findings, positive_label
 from robuststance.results.stats.metrics import Scorer
 from robuststance.results.stats.outcomes import Outcomes
-from robuststance.results.stats.recording import OutcomeRecorder, as_answer, expected_of
-from robuststance.results.storage import check_destination
+from robuststance.results.stats.recording import OutcomeRecorder
+from robuststance.results.typed import Headlines
 from robuststance.results.verification import load
+from robuststance.spec import RunSpec
 
 if TYPE_CHECKING:
     import pandas as pd
-
-__all__ = ["Run", "RunBuilder", "as_run", "check_destination", "load_run"]
 
 INTERRUPTED = "The run was interrupted: its figures are partial, and it cannot pass a gate."
 _ROWS_A_WRITE = 256
 
 
-class Run:
+class Run(Headlines):
     """Made by `evaluate` or `load_run`."""
 
     def __init__(
-        self, summary: RunSummary, rows: Spool, outcomes: Outcomes, folder: Path | None = None
+        self, record: RunRecord, rows: Spool, outcomes: Outcomes, folder: Path | None = None
     ) -> None:
-        self._summary, self._rows, self._outcomes = summary, rows, outcomes
+        self.record, self._rows = record, rows
+        self.outcomes = outcomes
+        """The compact arrays from which every figure is computed."""
         self.folder = folder
         """Where it was loaded from or last saved."""
+        self.gate: GateResult | None = None
+        """The verdict of the limits or the baseline that `evaluate` was given."""
         self._index: Any = None
 
     @property
-    def outcomes(self) -> Outcomes:
-        """The compact arrays from which every figure is computed."""
-        return self._outcomes
+    def spec(self) -> RunSpec:
+        """All that decided the result, but for the data and the model's weights."""
+        return self.record["settings"]
 
     def summary(self) -> RunSummary:
         """The dict in run.json."""
-        return cast(RunSummary, json.loads(json.dumps(self._summary)))
+        return cast(RunSummary, json.loads(storage.to_json(self.record, indent=None)))
 
     def iter_rows(self) -> Iterator[Row]:
         """The lines of rows.jsonl, one at a time."""
-        return (json.loads(line) for line in self._rows.lines())
+        attacks = self.spec.attacks
+        for line in self._rows.lines():
+            row = _row(line)
+            row["family"] = attacks[row["attack"]].family
+            yield row
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -81,85 +91,88 @@ class Run:
             rows[name] = self._index.get_level_values(level).take(rows["id"])
         return rows
 
-    def broke(self, row: Row) -> bool:
-        """Whether this row's variant is valid, and turned a right answer wrong."""
-        if row["status"] != "valid":
-            return False
-        criterion = self.outcomes.criterion
-        clean, answer = as_answer(row["clean_prediction"]), as_answer(row["prediction"])
-        if not criterion.labelled:
-            return not criterion.is_right(clean, answer)
-        was_right = criterion.is_right(as_answer(row["label"]), clean)
-        return bool(was_right and not criterion.is_right(expected_of(row), answer))
-
     def save(self, folder: StrPath) -> None:
         """Writes run.json and rows.jsonl, and leaves the folder's other files alone."""
-        storage.save(folder, self._summary, self._rows)
+        storage.save(folder, self.record, self._rows)
         self.folder = Path(folder)
 
     def rescored(
         self, threshold: ThresholdOption = None, positive: str | Sequence[str] = ()
     ) -> Run:
         """The run as its stored scores decide it at another `--threshold` or `--positive`."""
-        return thresholds.rescored(self, threshold, positive)
+        if threshold is None and not positive:
+            return self
+        scored = sorted({key for row in self.iter_rows() for key in row.get("clean_scores") or ()})
+        criterion = thresholds.criterion_at(self.outcomes, scored, threshold, labels_in(positive))
+        if criterion == self.spec.criterion:
+            return self
+        # What a search found, and where it gave up, holds only for the answers that it was given.
+        searches = [name for name, attack in self.spec.attacks.items() if attack.search]
+        spec = self.spec.with_only(self.spec.attacks.keys() - searches)
+        if not spec.attacks:
+            raise InputError("A search cannot be scored anew. Repeat the run with these options.")
+        rows: Iterator[Row] = (row for row in self.iter_rows() if row["attack"] in spec.attacks)
+        if threshold is not None:
+            rows = (thresholds.decided(row, criterion, scored) for row in rows)
+        why = "is left out, as it searched under another --threshold or --positive."
+        warnings = [f"{name} {why}" for name in searches]
+        return self.derived(rows, replace(spec, criterion=criterion), warnings)
 
     def threshold_curves(self) -> list[ThresholdCurve]:
         """How recall and false alarms move with each label's threshold; empty without scores."""
-        return thresholds.curves(self)
+        positive = self.record["data"]["positive_label"]
+        return thresholds.curves(self.outcomes, self.iter_rows(), positive)
+
+    def with_only(self, attacks: Collection[str]) -> Run:
+        """The run as it would be with only these attacks."""
+        rows = (row for row in self.iter_rows() if row["attack"] in attacks)
+        return self.derived(rows, self.spec.with_only(attacks))
 
     def derived(
         self,
         rows: Iterable[Row],
-        settings: Mapping[str, Any] | None = None,
+        spec: RunSpec | None = None,
         warnings: Sequence[str] = (),
         *,
         data: str | None = None,
     ) -> Run:
         """A run of some or changed rows of this one. `data` is their fingerprint, if it differs."""
-        summary = self.summary()
-        collector = _Collector({**summary["settings"], **(settings or {})})
+        collector, known = _Collector(spec or self.spec), self.record
         collector.add(rows)
-        own = set(cautions(summary))
-        kept = [warning for warning in summary["warnings"] if warning not in own]
-        summary["warnings"] = [*kept, *warnings]
-        summary["fingerprints"]["data"] = data or summary["fingerprints"]["data"]
-        run = collector.run(summary)
+        own = set(cautions(known))
+        kept = [warning for warning in known["warnings"] if warning not in own]
+        fingerprints = {**known["fingerprints"], "data": data or known["fingerprints"]["data"]}
+        run = collector.run({**known, "warnings": [*kept, *warnings], "fingerprints": fingerprints})
         run.folder = self.folder
-        if audit := summary["audit"]:
-            run._summary["audit"] = audited_again(run.outcomes, run.scorer, audit)
+        if audit := known["audit"]:
+            run.record["audit"] = audited_again(run.outcomes, run.scorer, audit)
         return run
 
     def record_audit(self, figures: AuditFigures) -> None:
         """Adds an audit's figures to the run, and to its run.json if it has been saved."""
-        self._summary["audit"] = figures
-        sources = self._summary["settings"]["correctness"]
-        if "audit" not in sources:
-            sources.append("audit")
+        self.record["audit"] = figures
+        self.record["settings"] = self.spec.vouched_for_by("audit")
         if self.folder:
-            storage.update_summary(self.folder, self._summary)
+            storage.update_summary(self.folder, self.record)
 
     @property
     def scorer(self) -> Scorer:
-        return Scorer.of(self.outcomes, self._summary["data"]["positive_label"])
+        return Scorer.of(self.outcomes, self.record["data"]["positive_label"])
 
     def __repr__(self) -> str:
-        summary = self._summary
-        clean, resilience = summary["clean"], summary["resilience"]
-        headline = "partial" if summary["settings"]["partial"] else "relative"
-        figures = f"no labels, flip rate {_shown(resilience['flip_rate'], '.1%')}"
-        if summary["data"]["labelled"]:
-            value = resilience["partial" if headline == "partial" else "relative"]
-            figures = (
-                f"clean {METRIC_NAMES[summary['metric']]} {_shown(clean['score'])} (majority "
-                f"{_shown(clean['majority_score'])}), {headline} resilience {_shown(value)}"
+        data, clean = self.record["data"], self.record["clean"]
+        figures = f"flip rate {_shown(self.flip_rate.value, '.1%')}"
+        if clean["score"] is not None:
+            figures += (
+                f", clean {METRIC_NAMES[self.record['metric']]} {_shown(clean['score'])} (majority "
+                f"{_shown(clean['majority_score'])}), resilience {_shown(self.resilience.value)}"
             )
-        return (
-            f"<Run of {summary['settings']['model']} on {summary['data']['rows']:,} rows of "
-            f"{summary['data']['name']}: {figures}>"
-        )
+        return f"<Run of {self.spec.model} on {data['rows']:,} rows of {data['name']}: {figures}>"
 
     def _repr_html_(self) -> str:
-        return notebook.views["run"](self)
+        from robuststance.reports.html import notebook_html
+
+        return notebook_html(self)
 
 
 def load_run(folder: StrPath) -> Run:
@@ -177,11 +190,10 @@ def as_run(run: Run | StrPath) -> Run:
 
 
 class _Collector:
-    def __init__(self, settings: Mapping[str, Any]) -> None:
-        if not settings["attacks"]:
+    def __init__(self, spec: RunSpec) -> None:
+        if not spec.attacks:
             raise InputError("No attack is left to run. Name one with -a or --suite.")
-        self.settings = json.loads(storage.to_json(settings))
-        self.recorder = OutcomeRecorder(self.settings)
+        self.spec, self.recorder = spec, OutcomeRecorder(spec)
         self._rows = Spool()
 
     def add(self, rows: Iterable[Row]) -> None:
@@ -194,19 +206,17 @@ class _Collector:
     def run(self, known: Mapping[str, Any]) -> Run:
         """`known` holds the parts of the summary that the rows do not give."""
         outcomes = self.recorder.outcomes(final=True)
-        positive = positive_label(outcomes, self.settings["labels"])
+        positive = positive_label(outcomes, self.spec.labels)
         found = findings(outcomes, Scorer.of(outcomes, positive))
         interrupted = known.get("interrupted", False)
-        # The first format's readers take every run for a whole one, with a grid of single labels.
-        as_first = "counts" in found["clean"].get("confusion", ()) and not interrupted
         summary = {
-            "format": 1 if as_first and outcomes.aimed.all() else RUN_FORMAT,
+            "format": RUN_FORMAT,
             "data": {**known["data"], **data_counts(outcomes), "positive_label": positive},
             **found,
             **({"interrupted": True} if interrupted else {}),
             "audit": None,
             "warnings": [*known["warnings"], *cautions(found)],
-            "settings": self.settings,
+            "settings": self.spec,
             "versions": known["versions"],
             "fingerprints": {
                 **known["fingerprints"],
@@ -215,16 +225,14 @@ class _Collector:
             },
         }
         summary["breakdowns"] = summary.pop("breakdowns")  # The longest part goes last.
-        return Run(cast(RunSummary, summary), self._rows, outcomes)
+        return Run(cast(RunRecord, summary), self._rows, outcomes)
 
 
 class RunBuilder(_Collector):
     """Collects rows, example by example in the data's order, without holding them in memory."""
 
-    def __init__(
-        self, dataset: Dataset, settings: Mapping[str, Any], *, model_fingerprint: str | None
-    ) -> None:
-        super().__init__(settings)
+    def __init__(self, dataset: Dataset, spec: RunSpec, *, model_fingerprint: str | None) -> None:
+        super().__init__(spec)
         self.dataset, self._model_fingerprint = dataset, model_fingerprint
 
     def finish(self, warnings: Sequence[str] = (), *, interrupted: bool = False) -> Run:
@@ -241,7 +249,7 @@ class RunBuilder(_Collector):
             {
                 "data": data,
                 "interrupted": interrupted,
-                "warnings": [*[INTERRUPTED] * interrupted, *warnings],
+                "warnings": [INTERRUPTED, *warnings] if interrupted else warnings,
                 "versions": _versions(),
                 "fingerprints": {"model": self._model_fingerprint, "data": dataset.fingerprint},
             }
@@ -261,6 +269,13 @@ def _line(row: Row) -> bytes:
     return json.dumps(row, default=dict).encode()
 
 
+def _row(line: bytes) -> Row:
+    try:
+        return cast(Row, msgspec.json.decode(line))
+    except msgspec.DecodeError:  # It refuses a lone surrogate, which a text may hold.
+        return cast(Row, json.loads(line))
+
+
 def _shown(value: float | None, form: str = ".1f") -> str:
     return "undefined" if value is None else format(value, form)
 
@@ -268,7 +283,7 @@ def _shown(value: float | None, form: str = ".1f") -> str:
 def _versions() -> dict[str, str]:
     """Of what is installed, not of what is loaded, so that a cached rerun records the same."""
     versions = {"robuststance": __version__, "python": platform.python_version()}
-    for package in ("numpy", "torch", "transformers", "pyphen"):
+    for package in ("numpy", "torch", "transformers", "nltk", "textstat", "pyphen"):
         with suppress(metadata.PackageNotFoundError):
             versions[package] = metadata.version(package)
     return versions

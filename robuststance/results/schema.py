@@ -9,16 +9,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
 
-from robuststance.core import Answer, AttackSettings, EditRecord, Kind
+from robuststance.core import Answer, EditRecord, Family, Kind
+from robuststance.spec import RunSpec
 
 if TYPE_CHECKING:
-    from typing import Required as Later
+    from typing import Required as Derived
 else:
-    Later = NotRequired
-    """A key that an older file lacks, and that opening it adds."""
+    Derived = NotRequired
+    """A key that a file may lack, since opening it works the value out from the rows."""
 
-RUN_FORMAT = 2
-"""A run that the first format can hold is still written as 1."""
+RUN_FORMAT = 3
 COMPARISON_FORMAT = 2
 
 Metric = Literal["macro_f1", "accuracy"]
@@ -47,8 +47,8 @@ class DataSummary(TypedDict):
     name: str
     rows: int
     labels: dict[str, int]
-    labelled: Later[bool]
-    multi_label: Later[bool]
+    labelled: Derived[bool]
+    multi_label: Derived[bool]
     positive_label: str | None
     """The class of `binary_f1`, where there are two."""
     columns: dict[str, str]
@@ -68,7 +68,7 @@ class CleanFigures(TypedDict):
     majority_score: float | None
     majority_macro_f1: float | None
     majority_accuracy: float | None
-    right_rows: Later[int]
+    right_rows: Derived[int]
     """Those that the attacks could test: right and, with `--only`, of those labels."""
     no_answer: int
     repeat_flip_rate: float | None
@@ -87,7 +87,7 @@ class SearchFigures(TypedDict):
     held: int
     no_moves: int
     already_wrong: int
-    skipped: Later[int]
+    skipped: Derived[int]
     """Left alone by `--only`."""
     success_rate: float | None
     """Fooled, of the rows that were right."""
@@ -113,6 +113,7 @@ class AttackFigures(Directions):
     """Counts are of lines of `rows.jsonl`: one for each example and draw."""
 
     kind: Kind
+    family: Derived[Family]
     valid: int
     rejected: int
     not_applicable: int
@@ -127,10 +128,10 @@ class AttackFigures(Directions):
     drop: float | None
     """Signed: clean score less the score under attack. None for an attack that flips the label."""
     partial_drop: float | None
-    tested_rows: Later[int]
+    tested_rows: Derived[int]
     """Rows that were right and have a valid variant; for a search, those searched."""
     broken: int
-    broken_by_truncation: Later[int]
+    broken_by_truncation: Derived[int]
     """The added text pushed the message past what the model read."""
     fixed: int
     flip_rate: float | None
@@ -150,10 +151,10 @@ class ResilienceFigures(Directions):
     flip_rate: float | None
     frame_flip_rate: NotRequired[float | None]
     rewording_flip_rate: NotRequired[float | None]
-    any_flip_rate: Later[float | None]
+    any_flip_rate: Derived[float | None]
     """`broken_rows` of `tested_rows`."""
-    tested_rows: Later[int]
-    broken_rows: Later[int]
+    tested_rows: Derived[int]
+    broken_rows: Derived[int]
     relative: float | None
     thorne: float | None
     partial: float | None
@@ -182,14 +183,14 @@ class Figures(TypedDict):
     clean: CleanFigures
     attacks: dict[str, AttackFigures]
     resilience: ResilienceFigures
-    worst_attack: Later[str | None]
+    worst_attack: Derived[str | None]
     """Of those that `resilience` is over, the one with the highest flip rate above 0."""
 
 
 class Group(Figures):
     name: str
     rows: int
-    intervals: Later[Intervals]
+    intervals: Derived[Intervals]
     """Of every figure for a `by` group, and of the rates for the others."""
 
 
@@ -205,35 +206,6 @@ class Breakdowns(TypedDict):
     """Without groups where the data has no target."""
     length: Breakdown
     by: dict[str, Breakdown]
-
-
-class RunSettings(TypedDict):
-    """What the figures and reports need. The rest of the plan stands beside these keys."""
-
-    model: str
-    model_settings: dict[str, Any]
-    suite: str | None
-    language: NotRequired[str]
-    """A code, or the path of a user's folder."""
-    other_languages: NotRequired[list[str]]
-    mixed: NotRequired[bool]
-    task: NotRequired[str]
-    seed: int
-    draws: int
-    window: int
-    protect: NotRequired[list[str]]
-    partial: bool
-    """The headline is `resilience.partial`, not `resilience.relative`."""
-    by: list[str]
-    labels: dict[str, str]
-    opposites: dict[str, str]
-    correctness: list[str]
-    """The sources: `rules`, `judge:MODEL`, `none` (a replayed file), `audit`."""
-    attacks: dict[str, AttackSettings]
-    criterion: NotRequired[dict[str, Any]]
-    only: NotRequired[list[str]]
-    within: NotRequired[float | None]
-    interval_z: NotRequired[float | None]
 
 
 class Fingerprints(TypedDict):
@@ -278,21 +250,32 @@ class AuditFile(TypedDict):
 class Findings(Figures):
     """All that follows from a run's rows."""
 
-    beats_chance: Later[bool | None]
+    beats_chance: Derived[bool | None]
     """None without labels."""
     intervals: Intervals
     breakdowns: Breakdowns
 
 
-class RunSummary(Findings):
+class _Stored(Findings):
     format: int
     data: DataSummary
     interrupted: NotRequired[bool]
     audit: AuditFigures | None
     warnings: list[str]
-    settings: RunSettings
     versions: dict[str, str]
     fingerprints: Fingerprints
+
+
+class RunSummary(_Stored):
+    """run.json, in JSON's own types."""
+
+    settings: dict[str, Any]
+
+
+class RunRecord(_Stored):
+    """The same, as the gate and the reports read it."""
+
+    settings: RunSpec
 
 
 class RankedModel(Figures):

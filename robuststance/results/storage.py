@@ -5,8 +5,11 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
+import msgspec
+
+from robuststance import migrate
 from robuststance.core import InputError
 from robuststance.files import (
     StrPath,
@@ -16,22 +19,32 @@ from robuststance.files import (
     locked,
     write_text,
 )
-from robuststance.results.schema import RUN_FORMAT, RunSummary
+from robuststance.results.schema import RUN_FORMAT, RunRecord, RunSummary
 from robuststance.results.spool import CHUNK_BYTES, Spool
+from robuststance.spec import RunSpec
 from robuststance.validation import check_format, validated
 
 T = TypeVar("T")
 
 SUMMARY_FILE = "run.json"
 ROWS_FILE = "rows.jsonl"
+_ALWAYS_SET = "model", "suite", "seed", "draws", "window", "correctness", "attacks"
+"""No default may stand in for these settings."""
 _OPENINGS = {
     SUMMARY_FILE: (b'"format"', b'"data"'),
     ROWS_FILE: (b'"attack"', b'"clean_prediction"'),
 }
 
 
-def to_json(document: Mapping[str, object]) -> str:
-    return json.dumps(document, indent=2, allow_nan=False, default=str) + "\n"
+def to_json(document: Mapping[str, object], indent: int | None = 2) -> str:
+    return json.dumps(document, indent=indent, allow_nan=False, default=_plain) + "\n"
+
+
+def _plain(value: object) -> object:
+    plain = msgspec.to_builtins(value, enc_hook=str)
+    if isinstance(value, RunSpec):
+        plain |= plain.pop("unknown")
+    return plain
 
 
 def check_destination(folder: StrPath) -> None:
@@ -59,7 +72,7 @@ def _opens_with(path: Path, marks: tuple[bytes, ...]) -> bool:
     return not opening or all(mark in opening for mark in marks)
 
 
-def save(folder: StrPath, summary: RunSummary, rows: Spool) -> None:
+def save(folder: StrPath, summary: RunRecord, rows: Spool) -> None:
     check_destination(folder)
     with explaining_writes(folder):
         Path(folder).mkdir(parents=True, exist_ok=True)
@@ -71,7 +84,7 @@ def save(folder: StrPath, summary: RunSummary, rows: Spool) -> None:
             rows_file.writelines(line.decode() for line in rows.lines())
 
 
-def update_summary(folder: Path, summary: RunSummary) -> None:
+def update_summary(folder: Path, summary: RunRecord) -> None:
     path = folder / SUMMARY_FILE
     with locked(folder):
         stored = read_document(path, RUN_FORMAT, RunSummary, "Save the run again.")
@@ -86,7 +99,7 @@ def folder_of(run: StrPath) -> Path:
     return path.parent if path.name == SUMMARY_FILE and path.is_file() else path
 
 
-def load(folder: Path) -> tuple[RunSummary, Spool]:
+def load(folder: Path) -> tuple[RunRecord, Spool]:
     path = folder / SUMMARY_FILE
     if not path.is_file():
         raise InputError(
@@ -94,7 +107,7 @@ def load(folder: Path) -> tuple[RunSummary, Spool]:
             "Name a folder written by `robuststance attack --out`."
         )
     with locked(folder):
-        summary = read_document(path, RUN_FORMAT, RunSummary, "Copy it again, or repeat the run.")
+        summary = _read_record(path)
         rows = _copy_rows(folder / ROWS_FILE)
     if summary["fingerprints"]["rows"] != rows.sha256:
         raise InputError(
@@ -102,6 +115,21 @@ def load(folder: Path) -> tuple[RunSummary, Spool]:
             "another run. Copy the folder again, or repeat the run."
         )
     return summary, rows
+
+
+def _read_record(path: Path) -> RunRecord:
+    fix = "Copy it again, or repeat the run."
+    stored = cast(dict[str, Any], read_document(path, RUN_FORMAT, RunSummary, fix))
+    try:
+        settings = stored["settings"]
+        if missing := [key for key in _ALWAYS_SET if key not in settings]:
+            raise InputError(f"'settings' lacks {', '.join(missing)}.")
+        migrate.run_summary(stored)
+        unknown = {key: settings[key] for key in settings if key not in RunSpec.__annotations__}
+        stored |= validated({"settings": settings | {"unknown": unknown}}, dict[str, RunSpec])
+    except InputError as error:
+        raise InputError(f"{path} is damaged: {error} {fix}") from None
+    return cast(RunRecord, stored)
 
 
 def _copy_rows(path: Path) -> Spool:

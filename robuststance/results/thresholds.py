@@ -4,60 +4,42 @@ from __future__ import annotations
 
 import math
 from array import array
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 
 from robuststance.core import InputError, Row, labels_in
 from robuststance.criterion import Criterion, ThresholdOption
 from robuststance.results.schema import OperatingPoint, ThresholdCurve
-from robuststance.results.stats.outcomes import Flags
+from robuststance.results.stats.outcomes import Flags, Outcomes
 from robuststance.results.stats.tally import Floats
 from robuststance.validation import unknown
-
-if TYPE_CHECKING:
-    from robuststance.results.run import Run
 
 FALSE_ALARM_LIMITS = 0.01, 0.05
 _THRESHOLDS = (0.001, 0.005, *(step / 100 for step in range(101)), 0.995, 0.999)
 _DIGITS = 10
 
 
-def rescored(run: Run, threshold: ThresholdOption, positive: str | Sequence[str]) -> Run:
-    if threshold is None and not positive:
-        return run
-    old = run.outcomes.criterion
-    scored = sorted({label for row in run.iter_rows() for label in row.get("clean_scores") or ()})
-    labels = sorted({*scored, *run.outcomes.classes})
+def criterion_at(
+    outcomes: Outcomes, scored: Sequence[str], threshold: ThresholdOption, positive: Sequence[str]
+) -> Criterion:
+    """The run's, at another threshold. `scored` are the labels for which it holds scores."""
+    old, labels = outcomes.criterion, sorted({*scored, *outcomes.classes})
     if threshold is not None and not scored:
         raise InputError(
             "--threshold needs the model's scores, and this run holds only its answers. "
             "Repeat the run with a model that gives scores."
         )
-    for label in labels_in(positive):
+    for label in positive:
         if label not in labels:
             raise InputError(f"--positive: {unknown('label', label, labels)}")
-    new = replace(old, positive=tuple(labels_in(positive)) or old.positive).at(threshold, labels)
-    if new == old:
-        return run
-    # What a search found, and where it gave up, holds only for the answers that it was given.
-    attacks = {name: one for name, one in run.outcomes.attacks.items() if not one["search"]}
-    if not attacks:
-        raise InputError("A search cannot be scored anew. Repeat the run with these options.")
-    warnings = [
-        f"{name} is left out, as it searched under another --threshold or --positive."
-        for name in run.outcomes.attacks
-        if name not in attacks
-    ]
-    rows: Iterator[Row] = (row for row in run.iter_rows() if row["attack"] in attacks)
-    if threshold is not None:
-        rows = (_decided(row, new, scored) for row in rows)
-    return run.derived(rows, {"attacks": attacks, "criterion": asdict(new)}, warnings)
+    return replace(old, positive=tuple(positive) or old.positive).at(threshold, labels)
 
 
-def _decided(row: Any, criterion: Criterion, labels: Collection[str]) -> Any:
+def decided(row: Any, criterion: Criterion, labels: Collection[str]) -> Any:
+    """The row with the answers that its stored scores give."""
     row.pop("repeat_prediction", None)
     for answer, key in ("clean_prediction", "clean_scores"), ("prediction", "scores"):
         if not (scores := row.get(key)):
@@ -65,7 +47,9 @@ def _decided(row: Any, criterion: Criterion, labels: Collection[str]) -> Any:
         row[answer] = criterion.answer(row[answer], scores)
         # Of very many labels only the highest scores are stored.
         lowest = min(scores.values())
-        for label in labels if len(scores) < len(labels) else ():
+        if len(scores) >= len(labels):
+            continue
+        for label in labels:
             limit = None if label in scores else criterion.threshold_of(label)
             if limit is not None and limit < lowest and _may_win(criterion, row[answer]):
                 raise InputError(
@@ -80,15 +64,14 @@ def _may_win(criterion: Criterion, answer: Any) -> bool:
     return criterion.multi_label or criterion.threshold_of(answer) is None
 
 
-def curves(run: Run) -> list[ThresholdCurve]:
-    outcomes = run.outcomes
-    one = run.summary()["data"]["positive_label"]
+def curves(outcomes: Outcomes, rows: Iterable[Row], one: str | None) -> list[ThresholdCurve]:
+    """`one` is the positive class, where there are two."""
     labels = outcomes.criterion.positive or (
         outcomes.classes if outcomes.members is not None else [one] if one else []
     )
     if not outcomes.labelled or not labels:
         return []
-    scores = _StoredScores(run, labels)
+    scores = _StoredScores(rows, labels)
     found = []
     for index, label in enumerate(labels):
         positive = np.array([label in labels_in(one) for one in outcomes.answers])
@@ -101,13 +84,13 @@ def curves(run: Run) -> list[ThresholdCurve]:
 class _StoredScores:
     """A score that was too low to be stored counts as 0, which holds above `unknown_up_to`."""
 
-    def __init__(self, run: Run, labels: Sequence[str]) -> None:
+    def __init__(self, rows: Iterable[Row], labels: Sequence[str]) -> None:
         self.labels = labels
         self.seen: set[str] = set()
         self.unknown_up_to: dict[str, float] = {}
         clean, variants, owners, searched = array("d"), array("d"), array("i"), array("b")
         last, position = None, -1
-        for row in run.iter_rows():
+        for row in rows:
             if row["id"] != last:
                 last, position = row["id"], position + 1
                 self.seen.update(scores := row.get("clean_scores") or {})

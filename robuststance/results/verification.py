@@ -10,7 +10,7 @@ from typing import Any
 
 from robuststance.core import InputError, Row
 from robuststance.results import storage
-from robuststance.results.schema import RunSummary
+from robuststance.results.schema import RunRecord
 from robuststance.results.spool import Spool
 from robuststance.results.stats.audited import audited_again
 from robuststance.results.stats.confusion import cells
@@ -25,8 +25,8 @@ _BY_NAME = {"attacks", "by", "groups", "labels", "variants"}
 """Their keys are users' names, which may look like ours."""
 
 
-def load(folder: Path, *, renew: bool) -> tuple[RunSummary, Spool, Outcomes]:
-    """An older run gains the figures that it lacks. `renew` replaces its intervals too."""
+def load(folder: Path, *, renew: bool) -> tuple[RunRecord, Spool, Outcomes]:
+    """The run gains any figures that it lacks. `renew` replaces its intervals too."""
     stored, rows = storage.load(folder)
     try:
         recorder = _recorded(stored, rows)
@@ -50,8 +50,8 @@ def load(folder: Path, *, renew: bool) -> tuple[RunSummary, Spool, Outcomes]:
         ) from None
 
 
-def _recorded(summary: RunSummary, rows: Spool) -> OutcomeRecorder:
-    attacks, recorder = summary["settings"]["attacks"], OutcomeRecorder(summary["settings"])
+def _recorded(summary: RunRecord, rows: Spool) -> OutcomeRecorder:
+    attacks, recorder = summary["settings"].attacks, OutcomeRecorder(summary["settings"])
     number = 0
     for number, line in enumerate(rows.lines(), 1):
         row: Any = None
@@ -66,11 +66,11 @@ def _recorded(summary: RunSummary, rows: Spool) -> OutcomeRecorder:
             struct.error,
         ) as error:
             try:
-                validated(row, Row)
+                validated({"family": "other", **row} if isinstance(row, dict) else row, Row)
             except InputError as fault:
                 raise InputError(f"on line {number}, {fault}") from None
             raise InputError(f"line {number} does not fit the run's attacks ({error}).") from None
-        if row["kind"] != attacks[row["attack"]]["kind"]:
+        if row["kind"] != attacks[row["attack"]].kind:
             raise InputError(f"line {number} gives {row['attack']} another kind.")
     if not number:
         raise InputError("there are no rows.")
@@ -82,7 +82,7 @@ def _reconciled(stored: Any, found: Any, place: tuple[str, ...], renew: bool) ->
     if key == "beats_chance":
         return found
     if key == "intervals":
-        # These come of a random draw, by a method that has changed, and no verdict reads them.
+        # These come of a random draw, and no verdict reads them.
         return found if renew else _completed(stored, found)
     if key == "groups":
         known = {group["name"]: group for group in stored}

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 from robuststance.classifiers.huggingface.startup import import_transformers
 from robuststance.core import InputError, Progress
 from robuststance.data.labels import match_labels
 from robuststance.files import StrPath
+from robuststance.keywords import S3CKeywords, StanceKeywords
 from robuststance.plan.options import ColumnOptions, label_overrides, refuse_unknown, take
 from robuststance.training.inputs import Splits, make_splits, read_sets
 from robuststance.training.settings import S3CSettings, StanceSettings, TrainingSettings
@@ -26,14 +27,14 @@ def train_stance(
     topic: str | None = None,
     topic_column: str | None = None,
     progress: Progress | None = None,
-    **options: Any,
+    **options: Unpack[StanceKeywords],
 ) -> dict[str, Any]:
     """Trains a classifier into the folder `out`, or resumes there; returns its `training.json`.
 
     The sets are anything that `evaluate` reads. `labels` gives the data's labels new names.
     `options` are the other flags of `robuststance train stance`.
     """
-    refuse_unknown(options, ColumnOptions, StanceSettings)
+    refuse_unknown(options, StanceKeywords)
     chosen = take(StanceSettings, options)
     sources = {"train": train, "dev": dev, "test": test}
     sets = read_sets(sources, take(ColumnOptions, options), topic, topic_column)
@@ -51,10 +52,10 @@ def train_s3c(
     test: Any = None,
     labels: str | Mapping[Any, Any] | None = None,
     progress: Progress | None = None,
-    **options: Any,
+    **options: Unpack[S3CKeywords],
 ) -> dict[str, Any]:
     """As `train_stance`, for pairs of arguments. The model's labels are `different` and `same`."""
-    refuse_unknown(options, ColumnOptions, S3CSettings)
+    refuse_unknown(options, S3CKeywords)
     chosen = take(S3CSettings, options)
     sets = read_sets({"train": train, "dev": dev, "test": test}, take(ColumnOptions, options))
     if sets["train"].shape != "pair":

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 
 from robuststance.attacks.base import BatchAttack
-from robuststance.core import AttackPlan, Edit, Example, NotApplicable
+from robuststance.core import Edit, Example, NotApplicable
 from robuststance.engine.perturbing import variant_rows
 from robuststance.plan.plan import Plan
+from robuststance.spec import AttackPlan, AttackSpec
 
 
 @dataclass
@@ -37,7 +38,7 @@ class Prefix(BatchAttack):
 def test_a_batch_is_proposed_and_checked_together_and_only_the_rejected_are_drawn_again():
     texts = ["A fair tax", "A tax", "A ban", "A tax?", "Das ist nicht gut", "#tax is fair"]
     attack = Prefix()
-    plan = Plan(attacks=(AttackPlan("prefix", attack, tries=2),))
+    plan = Plan(attacks=(AttackPlan("prefix", attack, AttackSpec(tries=2)),))
     rows = variant_rows(plan, [Example(id, text, "pro") for id, text in enumerate(texts)])
     assert [row["reason"] for row in rows[:5]] == [None, "short", "a ban", "asks", "not English"]
     assert "protected" in rows[5]["reason"]

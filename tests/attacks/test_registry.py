@@ -15,7 +15,7 @@ CLAIM = "Schools should teach children about climate change."
 
 
 def names(suite, *specs):
-    return [plan.name for plan in plan_attacks(suite, specs)]
+    return [plan.name for plan in plan_attacks(suite, specs, task="stance")]
 
 
 @pytest.fixture
@@ -45,10 +45,12 @@ def test_attacks_replace_the_default_suite_and_add_to_a_named_one():
 
 def test_the_paper_suite_draws_once_and_scores_every_variant():
     plans = plan_attacks("paper")
-    assert {(plan.tries, plan.scores_rejected) for plan in plans} == {(1, True)}
-    assert [plan.in_partial for plan in plans] == [True, True, False]
+    assert {(plan.spec.tries, plan.spec.scores_rejected) for plan in plans} == {(1, True)}
+    assert [plan.spec.in_partial for plan in plans] == [True, True, False]
     assert [check.__name__ for check in plans[0].attack.checks] == ["same_grade"]
-    assert {(plan.tries, plan.scores_rejected) for plan in plan_attacks(None)} == {(5, False)}
+    assert {(plan.spec.tries, plan.spec.scores_rejected) for plan in plan_attacks(None)} == {
+        (5, False)
+    }
 
 
 def test_each_built_in_attack_knows_its_name():
@@ -56,14 +58,15 @@ def test_each_built_in_attack_knows_its_name():
 
 
 def test_training_keeps_to_the_seen_templates():
-    plans = plan_attacks(None, ["tautology", "citation:bank=unseen", "search"], training=True)
+    specs = ["tautology", "citation:bank=unseen", "search"]
+    plans = plan_attacks(None, specs, training=True, task="stance")
     attacks = [plans[0].attack, plans[1].attack, *plans[2].attack.sources]
     assert [attack.bank for attack in attacks if hasattr(attack, "bank")] == ["training"] * 5
     assert plan_attacks(None, ["tautology:bank=paper"], training=True)[0].attack.bank == "paper"
 
 
 @pytest.mark.parametrize(
-    ("spec", "family", "levels"),
+    ("spec", "sweep", "levels"),
     [
         ("swap:words=1/2", "swap", {"swap:words=1": 1, "swap:words=2": 2}),
         ("swap:words=0.1/100%", "swap", {"swap:words=0.1": 0.1, "swap:words=100%": 1.0}),
@@ -74,10 +77,10 @@ def test_training_keeps_to_the_seen_templates():
         ),
     ],
 )
-def test_a_sweep(spec, family, levels):
+def test_a_sweep(spec, sweep, levels):
     plans = plan_attacks(None, [spec])
-    assert {plan.name: plan.severity for plan in plans} == levels
-    assert {plan.family for plan in plans} == {family}
+    assert {plan.name: plan.spec.severity for plan in plans} == levels
+    assert {plan.spec.sweep for plan in plans} == {sweep}
     assert [plan.attack for plan in plans] == [attack_of(name) for name in levels]
 
 
@@ -163,7 +166,7 @@ def test_a_suite_file(suite_file):
     )
     plans = {plan.name: plan for plan in plan_attacks(path)}
     assert list(plans) == [*PAPER, "french:words=1", "french:words=2", "denial", "search"]
-    assert [plan.tries for plan in plans.values()] == [2, 2, 2, 3, 3, 2, 2]
+    assert [plan.spec.tries for plan in plans.values()] == [2, 2, 2, 3, 3, 2, 2]
     assert plans["french:words=2"].attack == attack_of("replace:keyboard=azerty,words=2")
     assert plans["denial"].kind == "flip"
     assert variant_of(plans["denial"].attack, "We agree.").text == "It is false that we agree."

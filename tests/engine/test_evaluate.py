@@ -10,10 +10,11 @@ from support import REVIEWS, SST2_MODEL, STANCE
 import robuststance
 from robuststance import InputError, evaluate, perturb
 from robuststance.attacks.base import BaseAttack
-from robuststance.core import AttackPlan, Edit, Example
+from robuststance.core import Edit, Example
 from robuststance.engine.job import make_shards
 from robuststance.engine.perturbing import variant_rows
 from robuststance.plan.plan import Plan
+from robuststance.spec import AttackPlan, AttackSpec
 
 
 def records(path):
@@ -165,7 +166,8 @@ def test_a_variant_that_the_judge_refuses_is_drawn_again():
     examples = [Example(number, f"text {number}", "a") for number in range(40)]
     once, often = (
         variant_rows(
-            Plan(attacks=(AttackPlan("digit", Digit(), tries=tries),), judge=Even()), examples
+            Plan(attacks=(AttackPlan("digit", Digit(), AttackSpec(tries=tries)),), judge=Even()),
+            examples,
         )
         for tries in (1, 30)
     )

@@ -120,7 +120,7 @@ def test_the_starting_file_sets_no_limit_that_its_run_fails(tmp_path, rows):
         "search": [search_line("held")] * 200,
     }
     run = make_run(GOLD, GOLD, answers, attacks=SEARCH)
-    (tmp_path / "gate.toml").write_text(starter_gate(run.summary()))
+    (tmp_path / "gate.toml").write_text(starter_gate(run.record))
     assert not failed(run, gate=tmp_path / "gate.toml")
 
 

@@ -86,3 +86,27 @@ def test_flags_that_a_baseline_overrules_are_named(caplog):
     flags = {"seed": 7, "draws": 3, "window": 2, "protect": "arrived", "checks": "same-letters"}
     evaluate(needs_one_word, rows(60), baseline=base, **flags)
     assert "Ignored --seed, --window, --protect, --check:" in caplog.text
+
+
+def test_a_baseline_remembers_the_keys_of_its_suite_file(plugin):
+    Path("s.toml").write_text(
+        """attacks = [
+            { name = "slips", use = "replace", keyboard = "azerty", words = [1, 2], tries = 1 },
+            { name = "opener", templates = ["Well, {text}"], checks = ["same-negators"] },
+            { use = "search", queries = 5, using = ["swap", { use = "drop", words = 2 }] },
+        ]"""
+    )
+    evaluate(needs_one_word, rows(60), suite="s.toml", out="base")
+    fresh = evaluate(needs_one_word, rows(70), suite="s.toml")
+    Path("s.toml").unlink()
+    again = evaluate(needs_one_word, rows(70), baseline="base")
+    assert list(again.iter_rows()) == list(fresh.iter_rows())
+    assert again.spec == fresh.spec
+
+
+def test_a_run_stores_none_of_a_plugins_keys_from_a_suite_file(plugin):
+    Path("keyed.py").write_text("def sign(text, token): return text + ' Thanks.'")
+    table = '{ use = "keyed.py:sign", token = "s3cret" }'
+    Path("s.toml").write_text(f'attacks = [{table}, {{ use = "search", using = [{table}] }}]')
+    evaluate(needs_one_word, rows(60), suite="s.toml", out="run")
+    assert "s3cret" not in Path("run/run.json").read_text()

@@ -26,7 +26,7 @@ def stored(path):
 def lost(old, new, ignoring=(), at=""):
     """The places where `new` lacks or alters what `old` holds. It may hold more keys."""
     if isinstance(old, dict) and isinstance(new, dict):
-        if ".settings.attacks." in at and "sweep" in new:
+        if ".settings.attacks." in at and "family" in old:
             # Before format 3, `family` was the name of an attack's sweep.
             old = {"sweep" if key == "family" else key: value for key, value in old.items()}
         kept = [key for key in old if key not in ignoring and key != "format"]
@@ -37,6 +37,24 @@ def lost(old, new, ignoring=(), at=""):
         same = new == (pytest.approx(old) if isinstance(old, float) else old)
         return [] if same else [f"{at}: {old!r} became {new!r}"]
     return [place for places in inner for place in places]
+
+
+def narrowed(summary, like):
+    """The summary with each interval that holds the one of `like` put back to that one.
+
+    Student's t was too small on under ten degrees of freedom, so these runs' intervals have grown.
+    """
+
+    def put_back(new, old, is_interval):
+        if isinstance(old, dict) and isinstance(new, dict):
+            return {k: put_back(new[k], old.get(k), is_interval or k == "intervals") for k in new}
+        if not (isinstance(old, list) and isinstance(new, list) and len(old) == len(new)):
+            return new
+        if is_interval:
+            return old if new[0] <= old[0] + 1e-6 and old[1] - 1e-6 <= new[1] else new
+        return [put_back(*pair, False) for pair in zip(new, old, strict=True)]
+
+    return put_back(summary, like, False)
 
 
 def only(keys, rows):

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from release.stored_files import VARIANT, command, lost, only, score_with_answers, stored
+from release.stored_files import VARIANT, command, lost, narrowed, only, score_with_answers, stored
 
 import robuststance
 
@@ -100,7 +100,7 @@ def test_a_baseline_is_replayed_and_compared(name):
     assert not lost(stored(f"{name}/rows.jsonl"), stored("new/rows.jsonl"))
     if name == "dutch":
         old["settings"]["language"] = str(Path("nl").resolve())
-    assert not lost(only([*FIGURES, "settings"], [old]), [new], misled(name))
+    assert not lost(only([*FIGURES, "settings"], [old]), [narrowed(new, old)], misled(name))
     assert len(robuststance.compare([name, "new"]).summary()["pairs"]) == 1
 
 
@@ -133,7 +133,7 @@ def test_a_variant_file_is_replayed_and_scored():
     attack("multi-label", "--variants variants.jsonl --out new", rows=8, flags="--multi-label")
     figures = only(FIGURES, [stored("variants.run.json")])
     assert not lost(only(VARIANT, stored("variants.jsonl")), stored("new/rows.jsonl"))
-    assert not lost(figures, [stored("new/run.json")])
+    assert not lost(figures, [narrowed(stored("new/run.json"), figures[0])])
 
     scored = score_with_answers("variants.jsonl", "new")
     assert not lost(only(["attacks", "resilience"], figures), [scored])

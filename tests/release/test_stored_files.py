@@ -11,7 +11,7 @@ def test_the_name_of_a_sweep_is_looked_for_where_the_format_keeps_it():
     def run(**attack):
         return {"settings": {"attacks": {"swap:words=1": attack}}}
 
-    assert not lost(run(family="swap"), run(family="swap"))
+    assert lost(run(family="swap"), run(family="swap"))
     assert not lost(run(family="swap"), run(family="typo", sweep="swap"))
     assert lost(run(family="swap"), run(family="swap", sweep=None))
     assert lost(run(family="swap"), run(family="typo"))

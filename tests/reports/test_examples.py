@@ -7,12 +7,22 @@ from report_support import full_run
 from run_support import line
 
 from robuststance.core import Edit, Example, apply_edits
-from robuststance.reports.content import breaking_edits
-from robuststance.reports.content.breaking_edits import BreakingEdits
-from robuststance.reports.content.examples import ExampleSample, outcome
-from robuststance.reports.content.row_counts import RowCounts
+from robuststance.criterion import Criterion
+from robuststance.reports.content import edits as edit_counts
+from robuststance.reports.content.breaks import Breaks
+from robuststance.reports.content.edits import EditCounts
+from robuststance.reports.content.examples import ExampleSample
 from robuststance.reports.highlight import excerpt, word_edits
 from robuststance.reports.safe import plain
+
+outcome = Criterion().outcome
+
+
+def count_edits(rows):
+    counts = EditCounts()
+    for each in rows:
+        counts.add(each, broke=outcome(each) == "broken")
+    return counts
 
 
 def row(text, *edits, prediction="con", second=None, side="text"):
@@ -82,7 +92,7 @@ def test_outcomes_agree_with_the_run_s_figures():
 
 def test_the_worst_examples_come_from_different_attacks():
     run = full_run()
-    found = RowCounts.of(run.summary(), run.iter_rows()).worst_examples()
+    found = Breaks(run).worst_examples()
     assert [example.attack for example in found] == ["search", "swap:words=2", "swap:words=1"]
     assert len({example.id for example in found}) == 3
 
@@ -91,7 +101,8 @@ def test_a_sample_is_seeded_reaches_the_end_and_keeps_rare_outcomes():
     def ids(seed):
         sample = ExampleSample(size=50, attacks=1, seed=seed, context=60)
         for position in range(5_000):
-            sample.add(row("a", prediction="con" if position == 777 else "pro") | {"id": position})
+            found = row("a", prediction="con" if position == 777 else "pro") | {"id": position}
+            sample.add(found, outcome(found))
         assert sample.totals == {"held": 4_999, "broken": 1}
         return [example.id for example in sample.examples()]
 
@@ -109,13 +120,13 @@ def test_typos_count_by_their_word_and_templates_by_their_text():
         row("so great", (5, 6, "r"), prediction="pro"),
         *(row(text, (0, 0, "Well, "), (0, 1, text[0].lower())) for text in ("Aa b", "Cc", "Dd")),
     ]
-    found = [(e.old, e.new, e.broken, e.tried) for e in BreakingEdits.of(rows).most_common()]
+    found = [(e.old, e.new, e.broken, e.tried) for e in count_edits(rows).most_common()]
     assert found == [("", ["Well, "], 3, 3), ("great", ["grwat", "Gerat"], 2, 3)]
 
 
 def test_rare_edits_are_forgotten_before_common_ones(monkeypatch):
-    monkeypatch.setattr(breaking_edits, "_MOST_TRACKED", 10)
+    monkeypatch.setattr(edit_counts, "_MOST_TRACKED", 10)
     words = [f"rare{i}" if i % 3 else "common" for i in range(90)]
-    counted = BreakingEdits.of(row(word, (0, 1, "x")) for word in words)
+    counted = count_edits(row(word, (0, 1, "x")) for word in words)
     assert not counted.exact
     assert (counted.most_common()[0].old, counted.most_common()[0].broken) == ("common", 30)

@@ -14,10 +14,10 @@ from robuststance.cli.attack import command as attack
 from robuststance.cli.invocation import invocation
 from robuststance.cli.main import main
 from robuststance.reports.content.next_steps import Invocation
-from robuststance.reports.content.row_counts import RowCounts
 from robuststance.reports.latex import comparison_latex
 from robuststance.reports.terminal import print_comparison, print_run
 from robuststance.results.comparison import compare
+from robuststance.spec import JudgedValidity
 
 GOLD = balanced(200)
 MODEL = """
@@ -132,13 +132,20 @@ def test_the_words_that_break_rows_are_named():
     answers = [{"prediction": answer, **edit} for answer in every(10)]
     run = make_run(GOLD, GOLD, {"typo": answers}, columns={"text": texts})
     assert "Words superb (broke 20 of 20) " in opening(run)
-    counts = RowCounts.of(run.summary(), run.iter_rows(), lines=50)
-    assert counts.worst_words() == "superb (broke 5 of 5), in the first 50 rows"
+
+
+def test_the_words_are_counted_over_all_rows_of_a_large_run():
+    gold = balanced(9_000)
+    texts = [f"a {'superb' if i >= 8_990 else 'decent'} film {i}" for i in range(9_000)]
+    edit = {"edits": [{"side": "text", "start": 3, "end": 4, "old": "", "new": "x"}]}
+    answers = [{"prediction": one, **edit} for one in wrong_at(gold, [0, *range(8_990, 9_000)])]
+    run = make_run(gold, gold, {"typo": answers}, columns={"text": texts})
+    assert "superb (broke 10 of 10)" in opening(run)
 
 
 def test_passing_the_rules_is_not_shown_as_validity():
     sample = {"valid": 97, "judged": 100, "data": "Reviews"}
-    attacks = {"paraphrase": attack_settings(validity=sample)}
+    attacks = {"paraphrase": attack_settings(validity=JudgedValidity(**sample))}
     run = make_run(
         GOLD, GOLD, {"paraphrase": GOLD, "citation": GOLD}, attacks=attacks, task="topic"
     )
@@ -151,7 +158,9 @@ def test_passing_the_rules_is_not_shown_as_validity():
 
 def test_frames_and_rewordings_have_a_flip_rate_each():
     answers = {"citation": every(5), "tautology:bank=all": GOLD, "paraphrase": every(4)}
-    run = make_run(GOLD, GOLD, answers | {"swap": every(2), "citation+swap": every(2)})
+    families = dict(zip(answers, ["frame", "frame", "rewording"], strict=True))
+    attacks = {name: attack_settings(family=family) for name, family in families.items()}
+    run = make_run(GOLD, GOLD, answers | {"swap": every(2), "synonym": every(2)}, attacks=attacks)
     for text in in_every_format(run):
         assert re.search(r"frames around the text 10.0% .* rewordings of it 25.0%", text)
         assert "Frames: citation, tautology:bank=all. Rewordings: paraphrase." in text
@@ -159,7 +168,9 @@ def test_frames_and_rewordings_have_a_flip_rate_each():
 
 def test_a_command_with_a_long_word_can_be_pasted():
     command = Invocation("models/" + "m" * 90, "test.csv")
-    text = printed(partial(print_run, command=command), fifth())
+    attacks = {"swap": attack_settings(undone_by_normalize=True)}
+    run = make_run(GOLD, GOLD, {"swap": every(5)}, attacks=attacks)
+    text = printed(partial(print_run, command=command), run)
     shown = text.partition("against swap:")[2].partition("Make CI")[0]
     words = shlex.split(shown.replace("\\\n", ""))
     assert words == ["robuststance", "attack", command.model, "test.csv", "--normalize"]
@@ -289,7 +300,7 @@ def test_labels_that_a_search_changed_are_not_called_lost():
 
 def test_an_interrupted_run_is_marked_and_never_robust():
     run = plain_run()
-    run._summary["interrupted"] = True
+    run.record["interrupted"] = True
     for text in in_every_format(run):
         assert "Partial run: no weakness found so far" in text
         assert "interrupted after 200 rows" in text

@@ -49,14 +49,16 @@ def test_multi_label_figures_equal_scikit_learns_and_a_naive_count(tmp_path):
     run, gold, clean, attacked = tagged(0.1)
     run.save(tmp_path)
     summary = load_run(tmp_path).summary()
-    assert (summary, summary["format"]) == (run.summary(), 2)
+    assert (summary, summary["format"]) == (run.summary(), 3)
     for figures, answers in (summary["clean"], clean), (summary["attacks"]["swap"], attacked):
         for kind in "micro", "macro":
             assert figures[f"{kind}_f1"] == approx(100 * f1_score(gold, answers, average=kind))
         assert figures["accuracy"] == approx(100 * (gold == answers).all(axis=1).mean())
     right, still = (gold == clean).all(axis=1), (gold == attacked).all(axis=1)
     assert summary["resilience"]["flip_rate"] == approx((~still)[right].mean())
-    assert [run.broke(row) for row in run.iter_rows()] == list(right & ~still)
+    assert [run.spec.criterion.outcome(row) == "broken" for row in run.iter_rows()] == list(
+        right & ~still
+    )
 
     fee = summary["breakdowns"]["label"]["groups"][1]
     gold, clean, attacked = gold[:, 1], clean[:, 1], attacked[:, 1]

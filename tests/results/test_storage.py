@@ -40,8 +40,8 @@ def test_rows_and_repr():
     run = run_breaking(0, 1)
     assert run.rows.query("prediction != expected")["id"].tolist() == [0, 1]
     assert repr(run) == (
-        "<Run of model on 20 rows of test.csv: clean macro F1 100.0 (majority 33.3), "
-        "relative resilience 90.0>"
+        "<Run of model on 20 rows of test.csv: flip rate 10.0%, clean macro F1 100.0 "
+        "(majority 33.3), resilience 90.0>"
     )
 
 
@@ -75,7 +75,7 @@ def test_a_checkout_with_crlf_still_loads(tmp_path):
         ("rows.jsonl", None, "incomplete"),
         ("run.json", None, "not a saved run"),
         ("run.json", lambda text: text[:500], "truncated or damaged"),
-        ("run.json", lambda text: text.replace('"format": 1', '"format": 3'), "newer.*Upgrade"),
+        ("run.json", lambda text: text.replace('"format": 3', '"format": 4'), "newer.*Upgrade"),
         ("run.json", lambda text: '{"format": 1}', "lacks attacks"),
         ("run.json", lambda text: "[]", "no valid `format`"),
     ],
@@ -153,7 +153,10 @@ def test_a_value_of_the_wrong_type_is_named_with_its_place(tmp_path, old, new, m
 
 
 def test_further_settings_are_kept(tmp_path):
-    run_breaking(1, from_a_later_version={"a": 1}).save(tmp_path)
+    run_breaking(1).save(tmp_path)
+    path = tmp_path / "run.json"
+    path.write_text(path.read_text().replace('"seed"', '"from_a_later_version": {"a": 1}, "seed"'))
+    load_run(tmp_path).save(tmp_path)
     assert load_run(tmp_path).summary()["settings"]["from_a_later_version"] == {"a": 1}
 
 
@@ -217,9 +220,8 @@ def test_the_size_of_a_run_follows_its_rows_and_not_its_labels_squared(tmp_path)
         make_run(gold, gold, {"swap": [gold[1], *gold[1:]]}).save(tmp_path)
         summary = load_run(tmp_path).summary()
         found = list(cells(summary["attacks"]["swap"]["confusion"]))
-        assert (summary["format"], len(found)) == (2, labels + 1)
+        assert len(found) == labels + 1
         assert ("class 0", "class 1", 1) in found
         return (tmp_path / "run.json").stat().st_size
 
     assert size(400) < 1.5 * size(100)
-    assert run_breaking().summary()["format"] == 1

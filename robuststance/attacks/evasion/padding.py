@@ -21,6 +21,7 @@ class Padding(EditAttack):
 
     name = "padding"
     family = "disguise"
+    survives_normalize = True
     tasks = ("moderation",)
     needs = (_BANK,)
 

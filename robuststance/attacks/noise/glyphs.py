@@ -37,6 +37,7 @@ class Ocr(LetterAttack):
 
     name = "ocr"
     family = "typo"
+    survives_normalize = True
     checks = (not_another_word, same_negators)
 
     def rewrites(self, word: WordInLanguage) -> Iterable[str]:

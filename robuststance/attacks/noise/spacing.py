@@ -58,6 +58,7 @@ class Join(WordAttack):
 
     name = "join"
     family = "typo"
+    survives_normalize = True
     checks = (same_letters, not_another_word, same_negators)
 
     def spots(self, text: Passage) -> Iterable[Word]:
@@ -81,6 +82,7 @@ class Split(LetterAttack):
 
     name = "split"
     family = "typo"
+    survives_normalize = True
     shortest = 6
     checks = (same_letters, same_negators)
 
@@ -100,6 +102,7 @@ class Repeat(WordAttack):
 
     name = "repeat"
     family = "typo"
+    survives_normalize = True
     checks = (same_negators,)
 
     def spots(self, text: Passage) -> Iterable[Word]:

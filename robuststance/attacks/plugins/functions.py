@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import Any, Literal, TypeVar, get_args, overload
+from typing import Any, Literal, TypeVar, cast, get_args, overload
 
 from robuststance.attacks.base import EditAttack
 from robuststance.attacks.specs.settings import AttackKey, keys_of
-from robuststance.core import Check, Edit, InputError, Kind, NotApplicable, Task, Variant
+from robuststance.core import Check, Edit, Family, InputError, Kind, NotApplicable, Task, Variant
 from robuststance.text.diff import edits_between
 from robuststance.text.passage import Passage
 
@@ -25,6 +25,7 @@ class Declaration:
     role: Literal["attack", "check"]
     name: str | None = None
     kind: Kind = "keep"
+    family: Family = "other"
     english_only: bool = False
     checks: tuple[Check | str, ...] = ()
     tasks: tuple[Task, ...] = get_args(Task)
@@ -37,6 +38,7 @@ def attack(
     *,
     name: str | None = None,
     kind: Kind = "keep",
+    family: Family = "other",
     english_only: bool = False,
     checks: Sequence[Callable[..., object] | str] = (),
     tasks: Sequence[Task] = get_args(Task),
@@ -47,6 +49,7 @@ def attack(
     *,
     name: str | None = None,
     kind: Kind = "keep",
+    family: Family = "other",
     english_only: bool = False,
     checks: Sequence[Any] = (),
     tasks: Sequence[Task] = get_args(Task),
@@ -54,8 +57,9 @@ def attack(
     """Declares `function(text) -> new text, or None to decline` an attack, and returns it as it is.
 
     A parameter `rng` gets a seeded `random.Random`, and `target` the row's target. Any others are
-    the attack's keys.
+    the attack's keys. `family` is the kind of edit that it makes.
     """
+    checked_family(family)
     if kind not in ("keep", "flip"):
         raise InputError(f"An attack's kind is 'keep' or 'flip', not {kind!r}.")
     if not set(tasks) <= set(get_args(Task)):
@@ -64,7 +68,9 @@ def attack(
         raise InputError(f"@attack takes its options by name: @attack(name={function!r}).")
 
     def declare(function: Function) -> Function:
-        declared = Declaration("attack", name, kind, english_only, tuple(checks), tuple(tasks))
+        declared = Declaration(
+            "attack", name, kind, family, english_only, tuple(checks), tuple(tasks)
+        )
         setattr(function, _MARK, declared)
         return function
 
@@ -93,6 +99,21 @@ def name_of(thing: object) -> str:
     return str(declared or getattr(thing, "__name__", type(thing).__name__))
 
 
+def family_of(thing: object) -> Family:
+    """Of a function, a class or an instance."""
+    family = getattr(getattr(thing, _MARK, thing), "family", "other")
+    # A plugin may have a key of this name, with a meaning of its own.
+    is_key = "family" in getattr(thing, "__dataclass_fields__", ())
+    return "other" if is_key and family not in get_args(Family) else checked_family(family)
+
+
+def checked_family(family: Any) -> Family:
+    if family not in get_args(Family):
+        known = ", ".join(get_args(Family))
+        raise InputError(f"An attack's family is one of {known}; not {family!r}.")
+    return cast(Family, family)
+
+
 def tasks_of(thing: object) -> tuple[Task, ...]:
     return tuple(getattr(getattr(thing, _MARK, thing), "tasks", get_args(Task)))
 
@@ -117,6 +138,10 @@ class FunctionAttack(EditAttack):
     @property
     def kind(self) -> Kind:  # type: ignore[override]
         return self.declared.kind
+
+    @property
+    def family(self) -> Family:  # type: ignore[override]
+        return self.declared.family
 
     @property
     def english_only(self) -> bool:  # type: ignore[override]

@@ -13,13 +13,14 @@ from random import Random
 from typing import Any
 
 from robuststance.attacks.base import REFUSED, BaseAttack
-from robuststance.attacks.plugins.functions import TextCheck
+from robuststance.attacks.plugins.functions import TextCheck, family_of
 from robuststance.attacks.specs.settings import REQUIRED, keys_of
 from robuststance.core import (
     Attack,
     Check,
     Edit,
     Example,
+    Family,
     InputError,
     Kind,
     ModelError,
@@ -48,7 +49,7 @@ def installed(group: str, built_in: Mapping[str, str]) -> dict[str, EntryPoint]:
 
 @lru_cache(maxsize=1)
 def _entry_points(search_path: tuple[str, ...]) -> EntryPoints:
-    """Analysis every package's metadata is slow, so it is done once for each `sys.path`."""
+    """Reading every package's metadata is slow, so it is done once for each `sys.path`."""
     return EntryPoints(point for package in distributions() for point in package.entry_points)
 
 
@@ -129,6 +130,10 @@ class PluginAttack(BaseAttack):
         return "flip" if self.attack.kind == "flip" else "keep"
 
     @property
+    def family(self) -> Family:  # type: ignore[override]
+        return family_of(self.attack)
+
+    @property
     def checks(self) -> Sequence[Check]:
         with _blame(f"attack '{self.name}'"):
             return [PluginCheck(None, self.name, as_check(check)) for check in self.attack.checks]
@@ -184,6 +189,10 @@ class CheckedAttack:
     @property
     def kind(self) -> Kind:
         return self.attack.kind
+
+    @property
+    def family(self) -> Family:
+        return self.attack.family
 
     @property
     def checks(self) -> Sequence[Check]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, is_dataclass, replace
+from dataclasses import dataclass, field, is_dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from robuststance.attacks.plugins.functions import (
     Declaration,
     FunctionAttack,
     declaration,
+    family_of,
     function_keys,
     name_of,
     tasks_of,
@@ -28,15 +29,27 @@ from robuststance.attacks.plugins.loading import (
 from robuststance.attacks.specs import syntax as specs
 from robuststance.attacks.specs.search_settings import SearchSettings
 from robuststance.attacks.specs.settings import AttackKey, changed_settings, keys_of, read_settings
-from robuststance.attacks.specs.sweeps import levels
-from robuststance.attacks.specs.syntax import Part
+from robuststance.attacks.specs.sweeps import Level, levels
 from robuststance.attacks.stack import Stack
 from robuststance.attacks.suites import Entry, read_entry
 from robuststance.attacks.templates import TemplateAttack
-from robuststance.core import Attack, AttackPlan, Check, InputError, Search, Task
+from robuststance.attacks.validity import judged_validity
+from robuststance.core import Attack, Check, Family, InputError, Scope, Search
+from robuststance.spec import AttackPlan, AttackSpec, Part, SearchSpec
 from robuststance.text.language import load_language
 
 _PROTOCOL = ("kind", "checks", "prepare", "propose", "candidates")
+_TEMPLATES = "(templates)"
+"""The name of the part that a suite file's own templates make."""
+_CLEANED: tuple[Family, ...] = ("typo", "disguise", "search")
+
+
+class UnnamedCode(InputError):
+    """A stored run needs a plugin, or a model, that the command has not named."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.name = name
 
 
 class Found(NamedTuple):
@@ -61,14 +74,16 @@ def attack_keys(thing: Any) -> dict[str, AttackKey]:
 class Planner:
     find_attack: Callable[[str, Path], Found]
     find_check: Callable[[str, Path], Found]
-    training: bool
-    checks: tuple[object, ...]
+    scope: Scope
+    checks: tuple[object, ...] = ()
     """For every attack of the run."""
-    task: Task
+    training: bool = False
+    _own_code: list[str] = field(default_factory=list)
+    """Collects the plugins and models of the entry that is being planned."""
 
     def suits(self, entry: Entry) -> bool:
         """Whether each of the entry's attacks suits the task, as any does that names none."""
-        return all(self.task in tasks_of(thing) for thing in self._things(entry))
+        return all(self.scope.task in tasks_of(thing) for thing in self._things(entry))
 
     def is_made_for(self, entry: Entry, language: str) -> bool:
         """Whether the language has all that the entry's attacks draw on."""
@@ -82,28 +97,69 @@ class Planner:
     def plans(self, entry: Entry) -> list[AttackPlan]:
         """One plan, or one for each severity of a sweep."""
         try:
-            return self._plans(entry)
+            return replace(self, _own_code=[])._plans(entry)
         except InputError as error:
-            if entry.file is None:
+            if entry.file is None or isinstance(error, UnnamedCode):
                 raise
             raise InputError(f"{entry.file}: {error}") from error
 
+    def again(self, name: str, spec: AttackSpec) -> AttackPlan:
+        """The attack that a run has stored."""
+        if spec.own_code:
+            raise UnnamedCode(spec.own_code[0])
+        if not spec.parts:
+            raise InputError(f"Its keys are not known. Name '{name}' with -a, or its --suite.")
+        entry = Entry(name, checks=spec.checks)
+        return AttackPlan(name, self._checked(self._combined(spec.parts, entry), entry), spec)
+
     def _plans(self, entry: Entry) -> list[AttackPlan]:
-        if not isinstance(entry.use, str):
-            thing = TemplateAttack if entry.use is None and entry.name else entry.use
-            name = entry.name or str(Part(name_of(thing), changed_settings(thing)))
-            single = self._attack(Part(name, entry.settings), Found(thing), entry)
-            return [AttackPlan(name, self._checked(single, entry), **entry.plan)]
-        plans = []
-        for level in levels(entry):
-            attack = self._checked(self._combined(level.parts, entry), entry)
-            fields = {"family": level.family, "severity": level.severity, **entry.plan}
-            as_shipped = not entry.name and not entry.settings
-            plans.append(AttackPlan(level.name, attack, as_shipped=as_shipped, **fields))
-        return plans
+        if entry.use is None and entry.name:
+            return [self._plan(Level(entry.name, [Part(_TEMPLATES, entry.settings)]), entry)]
+        if isinstance(entry.use, str):
+            return [self._plan(level, entry) for level in levels(entry)]
+        # An object exists only in the caller's process, so no stored run can make it anew.
+        part = Part(name_of(entry.use))
+        name = entry.name or str(Part(part.name, changed_settings(entry.use)))
+        self._own_code.append(part.name)
+        attack = self._attack(Part(name, entry.settings), Found(entry.use), entry)
+        return [self._described(Level(name, [part]), attack, [entry.use], entry)]
+
+    def _plan(self, level: Level, entry: Entry) -> AttackPlan:
+        things = [self._find(part, entry).thing for part in level.parts]
+        return self._described(level, self._combined(level.parts, entry), things, entry)
+
+    def _described(
+        self, level: Level, attack: Attack | Search, things: Sequence[Any], entry: Entry
+    ) -> AttackPlan:
+        attack = self._checked(attack, entry)
+        spec = AttackSpec(
+            parts=tuple(level.parts),
+            checks=entry.checks,
+            sweep=level.sweep,
+            severity=level.severity,
+            undone_by_normalize=all(map(_is_undone_by_normalize, things)),
+            **entry.plan,
+        )
+        if isinstance(attack, Search):
+            sources = {name: name.partition(":")[0] for name in attack.names}
+            search = SearchSpec(attack.queries, attack.words, sources)
+            spec = replace(spec, family="search", search=search)
+        else:
+            spec = replace(spec, kind=attack.kind, family=attack.family)
+        if own_code := tuple(dict.fromkeys(self._own_code)):
+            bare = tuple(Part(part.name) for part in level.parts)
+            spec = replace(spec, parts=bare, checks=(), own_code=own_code)
+        if isinstance(entry.use, str) and not entry.name and not entry.settings:
+            spec = replace(spec, validity=judged_validity(level.name, self.scope))
+        return AttackPlan(level.name, attack, spec)
+
+    def _find(self, part: Part, entry: Entry) -> Found:
+        if part.name == _TEMPLATES:
+            return Found(TemplateAttack)
+        return self.find_attack(part.name, entry.folder)
 
     def _combined(self, parts: Sequence[Part], entry: Entry) -> Attack | Search:
-        found = [self.find_attack(part.name, entry.folder) for part in parts]
+        found = [self._find(part, entry) for part in parts]
         if any(thing is SearchSettings for thing, _ in found):
             if len(parts) > 1:
                 raise InputError("A search cannot be stacked. Write search:using=A/B instead.")
@@ -154,6 +210,8 @@ class Planner:
         checks = [*declared.checks, *part.checks]
         if not _is_built_in(thing):
             attack = PluginAttack(found.source, part.name, attack)
+        if not _is_built_in(thing) or getattr(thing, "names_a_model", False):
+            self._own_code.append(part.name)
         return _with_checks(attack, [self._check(check, entry.folder) for check in checks])
 
     def _checked(self, attack: Attack | Search, entry: Entry) -> Attack | Search:
@@ -173,6 +231,8 @@ class Planner:
         if not callable(function):
             raise InputError(f"'{name}' is not a check, which is a function or a callable class.")
         declaration(function, "check")
+        if not _is_built_in(function) and check not in self.checks:
+            self._own_code.append(name)
         return PluginCheck(source, name, as_check(function))
 
 
@@ -210,6 +270,10 @@ def _construct(name: str, maker: Callable[..., object], settings: Mapping[str, o
         raise InputError(
             f"'{name}' could not be set up: {type(error).__name__}: {error}"
         ) from error
+
+
+def _is_undone_by_normalize(thing: object) -> bool:
+    return family_of(thing) in _CLEANED and not getattr(thing, "survives_normalize", False)
 
 
 def _is_built_in(thing: object) -> bool:

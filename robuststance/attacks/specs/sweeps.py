@@ -7,15 +7,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from robuststance.attacks.specs.settings import AttackKey, read_settings
-from robuststance.attacks.specs.syntax import Part, parse
+from robuststance.attacks.specs.syntax import parse
 from robuststance.attacks.suites import Entry
 from robuststance.core import InputError
+from robuststance.spec import Part
 
 
 class Level(NamedTuple):
     name: str
     parts: Sequence[Part]
-    family: str | None = None
+    sweep: str | None = None
     severity: float | None = None
 
 
@@ -40,12 +41,12 @@ def levels(entry: Entry) -> list[Level]:
     if len(set(map(type, severities))) > 1:
         raise InputError(f"'{spec}' mixes counts and shares. For all the words, write 100%.")
     shown, shown_at = ([Part(entry.name)], 0) if entry.name else (written, at)
-    family = "+".join(map(str, _with_words(shown, shown_at, None)))
+    sweep = "+".join(map(str, _with_words(shown, shown_at, None)))
     return [
         Level(
             "+".join(map(str, _with_words(shown, shown_at, value))),
             _with_words(parts, at, value),
-            family,
+            sweep,
             severity,
         )
         for value, severity in zip(values, severities, strict=True)

@@ -3,30 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
-from difflib import get_close_matches
 from pathlib import Path
 
-from robuststance.core import InputError
+from robuststance.core import InputError, did_you_mean
+from robuststance.spec import Part
 
 _FIRST_KEY = re.compile(r":\s*(?=[\w-]+\s*=)")
 _NEXT_KEY = re.compile(r",\s*(?=[\w-]+\s*=)")
-
-
-@dataclass(frozen=True)
-class Part:
-    """One attack of a specification. Settings are strings, or values from a suite file."""
-
-    name: str
-    settings: Mapping[str, object] = field(default_factory=dict)
-    checks: tuple[str, ...] = ()
-
-    def __str__(self) -> str:
-        keys = [f"{key}={value}" for key, value in self.settings.items()]
-        keys += (f"check={check}" for check in self.checks)
-        return f"{self.name}:{','.join(keys)}" if keys else self.name
 
 
 def parse(spec: str, folder: Path) -> list[Part]:
@@ -49,9 +34,7 @@ def split(text: str, separator: str, folder: Path) -> list[str]:
 def suggest(name: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown name."""
     names = sorted(known)
-    close = get_close_matches(name.lower(), names, n=1)
-    guess = f"Did you mean '{close[0]}'? " if close else ""
-    return f"{guess}Choose from: {', '.join(names)}."
+    return f"{did_you_mean(name.lower(), names)} Choose from: {', '.join(names)}.".lstrip()
 
 
 def _ends_in_file(pieces: list[str], separator: str, folder: Path) -> bool:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from robuststance.core import AttackPlan, Example, Judge, Prediction, Row, Search
+from robuststance.core import Example, Judge, Prediction, Row, Search
 from robuststance.engine.predicting import Advance, Predictor
-from robuststance.engine.rows import new_row, row_rng, set_variant
 from robuststance.engine.search.moves import MoveSpace, words_in
 from robuststance.engine.search.strategy import Query, QueryResult, RowSearch
 from robuststance.plan.plan import Plan
+from robuststance.results.rows import new_row, row_rng, set_variant
+from robuststance.spec import AttackPlan, RunSpec
 
 # Each search holds all moves of its example, so only this many are alive at once.
 _SEARCHES_AT_ONCE = 256
@@ -29,16 +30,16 @@ def search_rows(
     predictor: Predictor,
     advance: Advance,
 ) -> list[Row]:
-    settings = planned.attack
+    settings, spec = planned.attack, plan.spec
     assert isinstance(settings, Search)
 
     def start(example: Example, prediction: Prediction) -> RowSearch | None:
-        if plan.reason_to_spare(example) or not plan.criterion.holds(
+        if spec.reason_to_spare(example) or not spec.criterion.holds(
             example.label, predictor.answer(prediction)
         ):
             return None
-        rng = row_rng(plan.seed, planned.name, 0, example)
-        space = MoveSpace(example, settings, plan.scope, rng)
+        rng = row_rng(spec.seed, planned.name, 0, example)
+        space = MoveSpace(example, settings, spec.scope, rng)
         margin = _margin(prediction, example, predictor) if _is_graded(prediction) else None
         return RowSearch(space, rng, settings.queries, settings.words, margin)
 
@@ -53,9 +54,7 @@ def search_rows(
         _run_together(
             [search for search in searches if search], predictor, plan.judge, advance_part
         )
-        rows += (
-            _row(planned.name, plan, *pair) for pair in zip(examples[part], searches, strict=True)
-        )
+        rows += (_row(planned, spec, *pair) for pair in zip(examples[part], searches, strict=True))
     return rows
 
 
@@ -101,10 +100,10 @@ def _margin(prediction: Prediction, example: Example, predictor: Predictor) -> f
     return round(predictor.criterion.margin(example.label, predictor.scores(prediction)), 3)
 
 
-def _row(attack: str, plan: Plan, example: Example, search: RowSearch | None) -> Row:
-    row = new_row(example, attack, "keep")
+def _row(planned: AttackPlan, spec: RunSpec, example: Example, search: RowSearch | None) -> Row:
+    row = new_row(example, planned.name, planned.spec)
     row["prediction"] = None
-    spared = plan.reason_to_spare(example)
+    spared = spec.reason_to_spare(example)
     record = row["search"] = {
         "outcome": "skipped" if spared else "already_wrong",
         "queries": search.queries if search else 1,

@@ -26,15 +26,14 @@ from robuststance.reports.content.harm import (
     attacks_of,
     positive_labels,
 )
-from robuststance.results.schema import BudgetPoint, Interval, RunSummary, ThresholdCurve
+from robuststance.results.schema import BudgetPoint, Interval, RunRecord, ThresholdCurve
 from robuststance.results.stats.cautions import METRIC_NAMES
-from robuststance.results.stats.tally import wording_of
+from robuststance.results.stats.tally import FAMILY_RATES
 
 _BUDGETS_SHOWN = 7
-_WORDINGS = {"frame": "frames around the text", "rewording": "rewordings of it"}
 
 
-def harm_table(summary: RunSummary, method: Measure) -> FigureTable:
+def harm_table(summary: RunRecord, method: Measure) -> FigureTable:
     """Of the attacks that `keep` the label, or of those that `flip` it."""
     rows = [
         (
@@ -54,33 +53,33 @@ def harm_table(summary: RunSummary, method: Measure) -> FigureTable:
     return FigureTable.of(f"Attacks that {method} the label", "attack", rows, note)
 
 
-def wordings_table(summary: RunSummary) -> FigureTable:
+def wordings_table(summary: RunRecord) -> FigureTable:
     overall, intervals = summary["resilience"], summary["intervals"]["resilience"]
     rows, notes = [], []
-    for key, title in _WORDINGS.items():
-        if attacks := [name(a) for a in attacks_of(summary, "keep") if wording_of(a) == key]:
-            rows.append((title, {"flip rate": figure(overall, intervals, f"{key}_flip_rate")}))
-            notes.append(f"{key.capitalize()}s: {', '.join(attacks)}.")
+    keeping = attacks_of(summary, "keep")
+    for family, title in FAMILY_RATES.items():
+        if attacks := [name(attack) for attack in keeping if keeping[attack]["family"] == family]:
+            rows.append((title, {"flip rate": figure(overall, intervals, f"{family}_flip_rate")}))
+            notes.append(f"{family.capitalize()}s: {', '.join(attacks)}.")
     return FigureTable.of("Frames and rewordings", "edits", rows, " ".join(notes))
 
 
-def _validity(summary: RunSummary, attack: str) -> Cell:
+def _validity(summary: RunRecord, attack: str) -> Cell:
     if audited := summary["audit"] and summary["audit"]["attacks"].get(attack):
         return Cell(f"{audited['valid']:,} of {audited['judged']:,} by you")
-    sample = summary["settings"]["attacks"][attack].get("validity")
-    return Cell(f"{sample['valid']:,} of {sample['judged']:,}" if sample else "no sample")
+    sample = summary["settings"].attacks[attack].validity
+    return Cell(f"{sample.valid:,} of {sample.judged:,}" if sample else "no sample")
 
 
-def validity_note(summary: RunSummary) -> str:
-    settings = summary["settings"]
-    judges = [s.removeprefix("judge:") for s in settings["correctness"] if s.startswith("judge:")]
-    checks = " and ".join(["our rules", *map(name, judges)])
+def validity_note(summary: RunRecord) -> str:
+    spec = summary["settings"]
+    checks = " and ".join(["our rules", *map(name, spec.judges)])
     passing = f"The share that passed {checks} is not validity."
-    if "none" in settings["correctness"]:
+    if "none" in spec.correctness:
         passing = "These variants were replayed from a file, and no rule checked them here."
-    task = f"the task {name(settings['task'])}" if settings.get("task") else "this task"
-    samples = (attack.get("validity") for attack in settings["attacks"].values())
-    pooled = (sample["data"].split(" and ") for sample in samples if sample)
+    task = f"the task {spec.task}"
+    samples = (attack.validity for attack in spec.attacks.values())
+    pooled = (sample.data.split(" and ") for sample in samples if sample)
     sets = list({name(title): None for titles in pooled for title in titles})
     judged = f"No attack here has a blind-judged sample for {task}."
     if sets:
@@ -88,7 +87,7 @@ def validity_note(summary: RunSummary) -> str:
     return f"{passing} {judged} To judge these variants yourself, use robuststance audit RUN."
 
 
-def directions_table(summary: RunSummary) -> FigureTable:
+def directions_table(summary: RunRecord) -> FigureTable:
     attacks = [*attacks_of(summary, "keep"), *attacks_of(summary, "search")]
     attacks.sort(key=lambda attack: -attack_harm(summary, attack, "evasion_rate").size)
     rows = [
@@ -126,7 +125,7 @@ def threshold_table(curves: list[ThresholdCurve]) -> FigureTable:
     return FigureTable.of("Recall at fixed false alarms", "label, false alarms", rows, note)
 
 
-def search_table(summary: RunSummary) -> FigureTable:
+def search_table(summary: RunRecord) -> FigureTable:
     rows = []
     for attack, figures in attacks_of(summary, "search").items():
         search = figures["search"]
@@ -145,7 +144,7 @@ def search_table(summary: RunSummary) -> FigureTable:
     return FigureTable.of("Worst-case search", "search", rows, note)
 
 
-def budget_curves(summary: RunSummary) -> Iterator[tuple[str, str, list[BudgetPoint]]]:
+def budget_curves(summary: RunRecord) -> Iterator[tuple[str, str, list[BudgetPoint]]]:
     """Each search's name, a unit, and its accuracy against a budget of that unit."""
     for attack, figures in attacks_of(summary, "search").items():
         curves = {
@@ -155,11 +154,11 @@ def budget_curves(summary: RunSummary) -> Iterator[tuple[str, str, list[BudgetPo
         yield from ((name(attack), unit, curve) for unit, curve in curves.items() if curve)
 
 
-def accuracy_name(summary: RunSummary) -> str:
+def accuracy_name(summary: RunRecord) -> str:
     return "accuracy" if summary["data"]["labelled"] else "consistency"
 
 
-def budget_tables(summary: RunSummary) -> Iterator[FigureTable]:
+def budget_tables(summary: RunRecord) -> Iterator[FigureTable]:
     measure = accuracy_name(summary)
     for attack, unit, curve in budget_curves(summary):
         step = max(1, (len(curve) - 1) / (_BUDGETS_SHOWN - 1))
@@ -169,7 +168,7 @@ def budget_tables(summary: RunSummary) -> Iterator[FigureTable]:
         yield FigureTable.of(title, unit, [(measure, cells)])
 
 
-def answers_table(summary: RunSummary) -> FigureTable:
+def answers_table(summary: RunRecord) -> FigureTable:
     """What only a language model does: give no label, or disagree with itself."""
     clean = summary["clean"]
     rows = [
@@ -177,7 +176,7 @@ def answers_table(summary: RunSummary) -> FigureTable:
         for attack, figures in summary["attacks"].items()
     ]
     repeated = clean["repeat_flip_rate"]
-    is_server = summary["settings"]["model_settings"].get("kind") == "server"
+    is_server = summary["settings"].model_settings.get("kind") == "server"
     unlabelled = clean["no_answer"] + sum(a["no_answer"] for a in summary["attacks"].values())
     rows.insert(0, ("unchanged text", [whole(clean["no_answer"]), Cell(percent(repeated))]))
     note = f"An answer with no label, shown as {NO_ANSWER}, counts as wrong."
@@ -194,7 +193,7 @@ def answers_table(summary: RunSummary) -> FigureTable:
     )
 
 
-def audit_table(summary: RunSummary) -> FigureTable:
+def audit_table(summary: RunRecord) -> FigureTable:
     audited = summary["audit"]["attacks"] if summary["audit"] else {}
     rows = [
         (
@@ -210,26 +209,26 @@ def audit_table(summary: RunSummary) -> FigureTable:
     return FigureTable("Audited correctness", ["attack", "valid", "audited", "by rules"], rows)
 
 
-def leads_with_resilience(summary: RunSummary) -> bool:
-    asked = summary["settings"]["partial"] or summary["settings"]["suite"] == "paper"
+def leads_with_resilience(summary: RunRecord) -> bool:
+    asked = summary["settings"].partial or summary["settings"].suite == "paper"
     return asked and summary["resilience"]["relative"] is not None
 
 
-def _resilience_keys(summary: RunSummary) -> tuple[str, Literal["drop", "partial_drop"]]:
-    return ("partial", "partial_drop") if summary["settings"]["partial"] else ("relative", "drop")
+def _resilience_keys(summary: RunRecord) -> tuple[str, Literal["drop", "partial_drop"]]:
+    return ("partial", "partial_drop") if summary["settings"].partial else ("relative", "drop")
 
 
-def resilience_headline(summary: RunSummary) -> Headline:
+def resilience_headline(summary: RunRecord) -> Headline:
     key, drop = _resilience_keys(summary)
     lost = summary["resilience"][drop] or 0
     return Headline(
-        "Partial resilience" if summary["settings"]["partial"] else "Resilience",
+        "Partial resilience" if summary["settings"].partial else "Resilience",
         figure(summary["resilience"], summary["intervals"]["resilience"], key),
         f"net {'gain' if lost < 0 else 'drop'} {points(abs(lost))}",
     )
 
 
-def resilience_table(summary: RunSummary) -> FigureTable:
+def resilience_table(summary: RunRecord) -> FigureTable:
     overall, intervals = summary["resilience"], summary["intervals"]["resilience"]
     figures = {
         "Relative resilience": figure(overall, intervals, "relative"),
@@ -250,15 +249,15 @@ def resilience_table(summary: RunSummary) -> FigureTable:
     return FigureTable.of("Resilience", "figure", rows if overall["drop"] is not None else [], note)
 
 
-def attack_score(summary: RunSummary, attack: str) -> tuple[float | None, Interval]:
+def attack_score(summary: RunRecord, attack: str) -> tuple[float | None, Interval]:
     figures, intervals = summary["attacks"][attack], summary["intervals"]["attacks"].get(attack, {})
     drop, clean = figures["partial_drop"], summary["clean"]["score"]
-    if summary["settings"]["partial"] and drop is not None and clean is not None:
+    if summary["settings"].partial and drop is not None and clean is not None:
         return clean - drop, intervals.get("partial_macro_f1")
     return figures["score"], intervals.get("score")
 
 
-def scores_table(summary: RunSummary) -> FigureTable:
+def scores_table(summary: RunRecord) -> FigureTable:
     metric, (_, drop) = METRIC_NAMES[summary["metric"]], _resilience_keys(summary)
 
     multi_label = summary["data"]["multi_label"]
@@ -274,7 +273,7 @@ def scores_table(summary: RunSummary) -> FigureTable:
             "coverage": Cell(percent(found["coverage"])),
         }
         rows.append((name(attack), cells))
-    partial = summary["settings"]["partial"]
+    partial = summary["settings"].partial
     note = f"For {metric} and the drop, only the right rows are attacked." if partial else ""
     defined = summary["resilience"]["drop"] is not None
     return FigureTable.of("Score under each attack", "input", rows if defined else [], note)

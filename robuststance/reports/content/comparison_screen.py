@@ -30,7 +30,7 @@ def comparison_screen(comparison: Comparison) -> FirstScreen:
     data, runner_up = summary["data"], summary["models"][1]["name"]
     pair = next(pair for pair in tables.leading_pairs(summary) if pair["second"] == runner_up)
     figures = tables.ranking_table(summary), tables.other_harms_table(summary)
-    asked = leads_with_resilience(comparison.runs[runner_up].summary())
+    asked = leads_with_resilience(comparison.runs[runner_up].record)
     leading = [tables.resilience_table(summary)] if asked else []
 
     def telling(row: Disagreement) -> tuple[int, int]:
@@ -39,7 +39,7 @@ def comparison_screen(comparison: Comparison) -> FirstScreen:
 
     each_way = list({row["held_by"]: row for row in sorted(pair["examples"], key=telling)}.values())
     partial = [
-        name(model) for model, run in comparison.runs.items() if run.summary().get("interrupted")
+        name(model) for model, run in comparison.runs.items() if run.record.get("interrupted")
     ]
     return FirstScreen(
         subject=f"{count(len(summary['models']), 'model')} on {name(data['name'])}",
@@ -90,7 +90,7 @@ def _places(
     comparison: Comparison, summary: ComparisonSummary, pair: ModelPair
 ) -> Iterator[tuple[str, str]]:
     for model in summary["models"]:
-        run = comparison.runs[model["name"]].summary()
+        run = comparison.runs[model["name"]].record
         if classes := worst_groups(run, class_column(run)):
             yield f"{classes_title(run)}, model {model['rank']}", classes
     differences = {a: tables.harm_difference(summary, pair, a) for a in pair["attacks"]}

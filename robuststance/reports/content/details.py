@@ -6,27 +6,25 @@ from collections.abc import Iterator
 
 from robuststance.reports.cells import FigureTable
 from robuststance.reports.content import attack_tables, group_tables
+from robuststance.reports.content.breaks import Breaks
 from robuststance.reports.content.harm import class_column, positive_labels
-from robuststance.reports.content.row_counts import RowCounts, tricks_table
 from robuststance.results.run import Run
-from robuststance.results.schema import RunSummary
 
 _MOST_GROUPS = 12
 
 
-def detail_tables(
-    run: Run, summary: RunSummary, counts: RowCounts, *, wide: bool
-) -> Iterator[FigureTable]:
+def detail_tables(run: Run, breaks: Breaks, *, wide: bool) -> Iterator[FigureTable]:
     """`wide` allows the tables that have a column for each attack."""
+    summary = run.record
     yield attack_tables.harm_table(summary, "keep")
     yield attack_tables.wordings_table(summary)
-    yield counts.groups_put_in_table().head(_MOST_GROUPS)
+    yield breaks.groups_put_in_table().head(_MOST_GROUPS)
     yield attack_tables.harm_table(summary, "flip")
     yield attack_tables.search_table(summary)
     yield from attack_tables.budget_tables(summary)
     if positive := positive_labels(summary):
         yield attack_tables.directions_table(summary)
-        yield tricks_table(summary, counts)
+        yield breaks.tricks_table()
         yield attack_tables.threshold_table(run.threshold_curves())
     yield attack_tables.answers_table(summary)
     yield attack_tables.audit_table(summary)

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from random import Random
 
 from robuststance.core import NO_ANSWER, Row
+from robuststance.criterion import FAILURES, Outcome
 from robuststance.reports.cells import Tone, label_name, name
 from robuststance.reports.highlight import Excerpt, excerpt
 
-OUTCOMES: dict[str, Tone] = {
+OUTCOMES: dict[Outcome, Tone] = {
     "broken": "bad",
     "missed": "bad",
     "held": "good",
@@ -20,25 +21,7 @@ OUTCOMES: dict[str, Tone] = {
     "rejected": "neutral",
     "not-applicable": "neutral",
 }
-FAILURES = ("broken", "missed")
-
 _FAILURE_WEIGHT = 4
-
-
-def outcome(row: Row) -> str:
-    if search := row.get("search"):
-        named = {"fooled": "broken", "held": "held", "already_wrong": "already-wrong"}
-        return named.get(search["outcome"], "not-applicable")
-    if row["status"] != "valid":
-        return row["status"].replace("_", "-")
-    if row["label"] == "":  # Without labels, the answer on the original stands in for one.
-        return "held" if row.get("prediction") == row.get("clean_prediction") else "broken"
-    right = row.get("prediction") == row["expected"]
-    if row.get("clean_prediction") != row["label"]:
-        return "fixed" if right and row["kind"] == "keep" else "already-wrong"
-    if row["kind"] == "flip":
-        return "followed" if right else "missed"
-    return "held" if right else "broken"
 
 
 @dataclass(frozen=True)
@@ -47,16 +30,16 @@ class ShownExample:
 
     id: int
     attack: str
-    outcome: str
+    outcome: Outcome
     answers: str
     excerpt: Excerpt
-    unlabelled: bool = False
+    no_answer: bool = False
 
     @classmethod
-    def of(cls, row: Row, context: int) -> ShownExample:
-        unlabelled = NO_ANSWER in (row.get("prediction"), row.get("clean_prediction"))
+    def of(cls, row: Row, outcome: Outcome, context: int) -> ShownExample:
+        no_answer = NO_ANSWER in (row.get("prediction"), row.get("clean_prediction"))
         shown = excerpt(row, context)
-        return cls(row["id"], row["attack"], outcome(row), _answers(row), shown, unlabelled)
+        return cls(row["id"], row["attack"], outcome, _answers(row, outcome), shown, no_answer)
 
 
 def change_of(row: Row) -> str:
@@ -68,10 +51,10 @@ def change_of(row: Row) -> str:
     return f"{label_name(before)} → {label_name(after)}"
 
 
-def _answers(row: Row) -> str:
+def _answers(row: Row, outcome: Outcome) -> str:
     before, after = label_name(row.get("clean_prediction")), row.get("prediction")
     label = "" if row["label"] == "" else f"label {label_name(row['label'])}, "
-    if outcome(row) == "broken":
+    if outcome == "broken":
         answers = change_of(row)
     elif after is None or (after == row.get("clean_prediction") and row["kind"] == "keep"):
         answers = f"{label}answered {before}"
@@ -94,15 +77,15 @@ class ExampleSample:
         self._seen: Counter[tuple[str, str]] = Counter()
         self._kept: dict[tuple[str, str], list[ShownExample]] = defaultdict(list)
 
-    def add(self, row: Row) -> None:
-        stratum = row["attack"], outcome(row)
-        self.totals[stratum[1]] += 1
+    def add(self, row: Row, outcome: Outcome) -> None:
+        stratum = row["attack"], outcome
+        self.totals[outcome] += 1
         self._seen[stratum] += 1
         kept = self._kept[stratum]
         if len(kept) < self._capacity:
-            kept.append(ShownExample.of(row, self._context))
+            kept.append(ShownExample.of(row, outcome, self._context))
         elif (place := self._rng.randrange(self._seen[stratum])) < self._capacity:
-            kept[place] = ShownExample.of(row, self._context)
+            kept[place] = ShownExample.of(row, outcome, self._context)
 
     def examples(self) -> list[ShownExample]:
         """In an order in which every prefix is a fair sample, with more failures than others."""

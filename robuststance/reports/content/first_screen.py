@@ -18,6 +18,7 @@ from robuststance.reports.cells import (
     whole,
 )
 from robuststance.reports.content.attack_tables import leads_with_resilience, resilience_headline
+from robuststance.reports.content.breaks import Breaks
 from robuststance.reports.content.examples import ShownExample
 from robuststance.reports.content.harm import (
     DIRECTIONS,
@@ -33,10 +34,9 @@ from robuststance.reports.content.harm import (
     pooled_harm,
 )
 from robuststance.reports.content.next_steps import Invocation, NextStep, next_steps
-from robuststance.reports.content.row_counts import RowCounts, cheapest_trick
 from robuststance.reports.content.verdict import Verdict, is_trivial, run_verdict
 from robuststance.results.run import INTERRUPTED
-from robuststance.results.schema import DataSummary, RunSummary
+from robuststance.results.schema import DataSummary, RunRecord
 from robuststance.results.stats.cautions import CONSISTENCY, METRIC_NAMES, rows_tested
 
 _MOST_PLACES = 3
@@ -63,17 +63,17 @@ class FirstScreen:
 
 
 def run_screen(
-    summary: RunSummary, counts: RowCounts, folder: Path | None, command: Invocation | None
+    summary: RunRecord, breaks: Breaks, folder: Path | None, command: Invocation | None
 ) -> FirstScreen:
     data, verdict = summary["data"], run_verdict(summary)
     return FirstScreen(
-        subject=f"{name(summary['settings']['model'])} on {name(data['name'])}",
+        subject=f"{name(summary['settings'].model)} on {name(data['name'])}",
         verdict=verdict,
         caveats=caveats(data, interrupted=bool(summary.get("interrupted"))),
         question=first_question(data),
         headlines=list(_headlines(summary)),
-        places=[place for place in _places(summary, counts, verdict) if place[1]],
-        examples=counts.worst_examples(),
+        places=[place for place in _places(summary, breaks, verdict) if place[1]],
+        examples=breaks.worst_examples(),
         steps=next_steps(summary, verdict, folder, command or Invocation()),
         warnings=other_warnings(summary["warnings"]),
     )
@@ -96,7 +96,7 @@ def other_warnings(warnings: Sequence[str]) -> list[str]:
     return [warning for warning in warnings if not warning.endswith((CONSISTENCY, INTERRUPTED))]
 
 
-def _headlines(summary: RunSummary) -> Iterator[Headline]:
+def _headlines(summary: RunRecord) -> Iterator[Headline]:
     overall, intervals = summary["resilience"], summary["intervals"]
     if leads_with_resilience(summary):
         yield resilience_headline(summary)
@@ -138,7 +138,7 @@ def _headline(title: str, harm: Harm, note: str) -> Headline:
     return Headline(title, harm.cell, note, harm.tone)
 
 
-def _clean_score(summary: RunSummary) -> Headline:
+def _clean_score(summary: RunRecord) -> Headline:
     majority = points(summary["clean"]["majority_score"])
     constant = "giving every label" if summary["data"]["multi_label"] else "majority class"
     return Headline(
@@ -148,29 +148,29 @@ def _clean_score(summary: RunSummary) -> Headline:
     )
 
 
-def _places(summary: RunSummary, counts: RowCounts, verdict: Verdict) -> Iterator[tuple[str, str]]:
+def _places(summary: RunRecord, breaks: Breaks, verdict: Verdict) -> Iterator[tuple[str, str]]:
     classes = class_column(summary)
     if verdict.tone != "good":
         yield classes_title(summary), worst_groups(summary, classes)
         for column in breakdowns_of(summary):
             if column != classes:
                 yield f"By {name(column)}", worst_groups(summary, column)
-        yield "Groups put in", counts.worst_groups_put_in()
+        yield "Groups put in", breaks.worst_groups_put_in()
     if len(summary["breakdowns"]["label"]["groups"]) > 2:
-        common = counts.confusions.most_common(2)
+        common = breaks.confusions.most_common(2)
         yield "Confusions", ", ".join(f"{change} ({n:,})" for change, n in common)
-    yield "Words", counts.worst_words()
-    yield "Cheapest trick", cheapest_trick(summary, counts)
+    yield "Words", breaks.worst_words()
+    yield "Cheapest trick", breaks.cheapest_trick()
     yield "Cause", " ".join(_truncations(summary))
 
 
-def classes_title(summary: RunSummary) -> str:
+def classes_title(summary: RunRecord) -> str:
     if not summary["data"]["multi_label"]:
         return "Classes"
     return "Labels lost" if leading_measure(summary) == "keep" else "Labels changed"
 
 
-def worst_groups(summary: RunSummary, column: str) -> str:
+def worst_groups(summary: RunRecord, column: str) -> str:
     """Chosen by their intervals' lower ends, as the highest rates are mostly of tiny groups."""
 
     def at_least(harm: Harm) -> float:
@@ -186,7 +186,7 @@ def worst_groups(summary: RunSummary, column: str) -> str:
     return ", ".join(f"{name(harm.subject) or '(empty)'} ({percent(harm.rate)})" for harm in worst)
 
 
-def _truncations(summary: RunSummary) -> Iterator[str]:
+def _truncations(summary: RunRecord) -> Iterator[str]:
     for attack, figures in summary["attacks"].items():
         if cut := figures.get("broken_by_truncation"):
             yield (

@@ -13,6 +13,7 @@ from robuststance.reports.cells import (
     name,
     whole,
 )
+from robuststance.reports.content.breaks import Breaks
 from robuststance.reports.content.harm import (
     DIRECTIONS,
     RATE_NAMES,
@@ -25,14 +26,13 @@ from robuststance.reports.content.harm import (
     leading_measure,
     pooled_harm,
 )
-from robuststance.reports.content.row_counts import RowCounts
 from robuststance.reports.highlight import clip
-from robuststance.results.schema import Confusion, Group, RunSummary
+from robuststance.results.schema import Confusion, Group, RunRecord
 
 _OF_A_LABEL: dict[Measure, str] = {"evasion_rate": "lost", "overblock_rate": "wrongly added"}
 
 
-def _ranked(summary: RunSummary, column: str) -> list[tuple[str, Group]]:
+def _ranked(summary: RunRecord, column: str) -> list[tuple[str, Group]]:
     groups = zip(
         group_harms(summary, column), breakdowns_of(summary)[column]["groups"], strict=True
     )
@@ -40,7 +40,7 @@ def _ranked(summary: RunSummary, column: str) -> list[tuple[str, Group]]:
     return [(name(group["name"]) or "(empty)", group) for _, group in ranked]
 
 
-def breakdown_table(summary: RunSummary, column: str) -> FigureTable:
+def breakdown_table(summary: RunRecord, column: str) -> FigureTable:
     measure, by_class = leading_measure(summary), column == class_column(summary)
     each_label = by_class and summary["data"]["multi_label"]
     rates = _OF_A_LABEL if each_label and measure == "keep" else {measure: RATE_NAMES[measure]}
@@ -60,7 +60,7 @@ def breakdown_table(summary: RunSummary, column: str) -> FigureTable:
     return FigureTable.of(f"By {name(column)}", name(column), rows, " ".join(notes))
 
 
-def directions_table(summary: RunSummary, column: str) -> FigureTable:
+def directions_table(summary: RunRecord, column: str) -> FigureTable:
     """For a run with positive labels."""
     searches = list(attacks_of(summary, "search")) if leading_measure(summary) == "search" else []
     found = []
@@ -80,7 +80,7 @@ def directions_table(summary: RunSummary, column: str) -> FigureTable:
     return FigureTable.of(f"Evasion and over-blocking by {name(column)}", name(column), rows)
 
 
-def trick_tables(summary: RunSummary, column: str) -> list[FigureTable]:
+def trick_tables(summary: RunRecord, column: str) -> list[FigureTable]:
     """For each direction of harm, its rate for every group and attack."""
     attacks = [*attacks_of(summary, "keep"), *attacks_of(summary, "search")]
     return [
@@ -98,12 +98,12 @@ def trick_tables(summary: RunSummary, column: str) -> list[FigureTable]:
     ]
 
 
-def confusions_table(counts: RowCounts) -> FigureTable:
-    rows = [(change, [whole(n)]) for change, n in counts.confusions.most_common()]
-    return FigureTable("Confusions that edits cause", ["change", "variants"], rows, counts.note)
+def confusions_table(breaks: Breaks) -> FigureTable:
+    rows = [(change, [whole(n)]) for change, n in breaks.confusions.most_common()]
+    return FigureTable("Confusions that edits cause", ["change", "variants"], rows)
 
 
-def group_matrices(summary: RunSummary, column: str, *, attacked: bool = False) -> list[Matrix]:
+def group_matrices(summary: RunRecord, column: str, *, attacked: bool = False) -> list[Matrix]:
     """One for each group: on the clean text, or summed over the attacks that keep the label."""
     matrices = []
     for heading, group in _ranked(summary, column):
@@ -113,7 +113,7 @@ def group_matrices(summary: RunSummary, column: str, *, attacked: bool = False) 
     return [matrix for matrix in matrices if matrix.counts]
 
 
-def attack_matrices(summary: RunSummary) -> list[Matrix]:
+def attack_matrices(summary: RunRecord) -> list[Matrix]:
     parts: list[tuple[str, Confusion | None]] = [("clean text", summary["clean"].get("confusion"))]
     parts += [(name(name_), found.get("confusion")) for name_, found in summary["attacks"].items()]
     matrices = [Matrix.of(title, [confusion]) for title, confusion in parts if confusion]

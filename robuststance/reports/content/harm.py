@@ -12,7 +12,7 @@ from robuststance.results.schema import (
     Figures,
     Interval,
     RankedModel,
-    RunSummary,
+    RunRecord,
 )
 from robuststance.results.stats.cautions import why_untested
 
@@ -70,7 +70,7 @@ class Harm(NamedTuple):
         return -1.0 if self.rate is None else self.rate
 
 
-def fails_chance(figures: RunSummary | RankedModel) -> bool:
+def fails_chance(figures: RunRecord | RankedModel) -> bool:
     """With one class in the data nothing can beat chance, which is then no fault of the model."""
     return figures["beats_chance"] is False and figures["metric"] != "accuracy"
 
@@ -100,7 +100,7 @@ def attack_harm(figures: Any, attack: str, measure: Measure | None = None) -> Ha
     return Harm(attack, measure, rate, interval, by_itself, few)
 
 
-def attack_harms(figures: RunSummary | RankedModel) -> list[Harm]:
+def attack_harms(figures: RunRecord | RankedModel) -> list[Harm]:
     """Every rate of every attack, the worst first."""
     harms = [attack_harm(figures, attack) for attack in figures["attacks"]]
     directed = (attack_harm(figures, a, way) for a in figures["attacks"] for way in DIRECTIONS)
@@ -130,7 +130,7 @@ def leading_measure(figures: Figures) -> Measure:
     return next((method for method in order if method in tested), "keep")
 
 
-def breakdowns_of(summary: RunSummary) -> Mapping[str, Breakdown]:
+def breakdowns_of(summary: RunRecord) -> Mapping[str, Breakdown]:
     """By what the rows are grouped. The user's own columns come first, and keep their names."""
     stored = summary["breakdowns"]
     usual = {class_column(summary): stored["label"], "target": stored["target"]}
@@ -138,15 +138,15 @@ def breakdowns_of(summary: RunSummary) -> Mapping[str, Breakdown]:
     return stored["by"] | usual | stored["by"]
 
 
-def positive_labels(summary: RunSummary) -> list[str]:
-    return list(summary["settings"].get("criterion", {}).get("positive", ()))
+def positive_labels(summary: RunRecord) -> list[str]:
+    return list(summary["settings"].criterion.positive)
 
 
-def class_column(summary: RunSummary) -> str:
+def class_column(summary: RunRecord) -> str:
     return "label" if summary["data"]["labelled"] else "answer"
 
 
-def group_harms(summary: RunSummary, column: str) -> Iterator[Harm]:
+def group_harms(summary: RunRecord, column: str) -> Iterator[Harm]:
     # One label among many is nearly always rightly absent, so its flip rate would hide its losses.
     lost = summary["data"]["multi_label"] and column == class_column(summary)
     measure = leading_measure(summary)

@@ -14,7 +14,7 @@ from robuststance.reports.cells import name
 from robuststance.reports.content.harm import Harm, attack_harms, attacks_of, fails_chance
 from robuststance.reports.content.verdict import Verdict, is_trivial
 from robuststance.reports.safe import plain
-from robuststance.results.schema import RunSummary
+from robuststance.results.schema import RunRecord
 from robuststance.results.stats.cautions import too_few_tested
 
 _GATES = "--max-flip-rate", "--min-resilience", "--gate", "--baseline"
@@ -22,10 +22,6 @@ _OUTPUTS = "--out", "--json", "--html", "--markdown", "--junit"
 _ATTACKS = "--suite", "--attack", "--variants", "--draws"
 _SAMPLING = "--limit", "--sample", "--within"
 _COLUMNS = "--text", "--second", "--target", "--target-text", "--label"
-_UNDONE_BY_NORMALIZE = frozenset(
-    "spelling swap replace drop double misspelling look-alike invisible "
-    "leet spaced masked stretched styled accents search".split()
-)
 
 
 class NextStep(NamedTuple):
@@ -72,14 +68,14 @@ class Invocation:
 
 
 def next_steps(
-    summary: RunSummary, verdict: Verdict, folder: Path | None, command: Invocation
+    summary: RunRecord, verdict: Verdict, folder: Path | None, command: Invocation
 ) -> list[NextStep]:
     steps = list(_steps(summary, verdict, folder, command))
     return [step for step in steps if step.words][:2] or steps[:1]
 
 
 def _steps(
-    summary: RunSummary, verdict: Verdict, folder: Path | None, command: Invocation
+    summary: RunRecord, verdict: Verdict, folder: Path | None, command: Invocation
 ) -> Iterator[NextStep]:
     harms = [harm for harm in attack_harms(summary) if harm.rate is not None]
     if summary.get("interrupted"):
@@ -105,7 +101,7 @@ def _steps(
         yield from _page("Read more examples", folder, command)
 
 
-def _closer_look(summary: RunSummary, verdict: Verdict, command: Invocation) -> Iterator[NextStep]:
+def _closer_look(summary: RunRecord, verdict: Verdict, command: Invocation) -> Iterator[NextStep]:
     if verdict.tone == "unsure" and command.given(_SAMPLING):
         yield NextStep("Test all the rows", command.again(without=_SAMPLING))
     elif not attacks_of(summary, "search"):
@@ -116,32 +112,32 @@ def _closer_look(summary: RunSummary, verdict: Verdict, command: Invocation) -> 
 
 
 def _remedies(
-    summary: RunSummary,
+    summary: RunRecord,
     harms: Sequence[Harm],
     worst: Harm,
     folder: Path | None,
     command: Invocation,
 ) -> Iterator[NextStep]:
-    settings = summary["settings"]
+    spec = summary["settings"]
     disguises = [
         harm.subject
         for harm in harms
-        if harm.standing == "weak" and harm.subject.partition(":")[0] in _UNDONE_BY_NORMALIZE
+        if harm.standing == "weak" and spec.attacks[harm.subject].undone_by_normalize
     ]
-    if disguises and not settings["model_settings"].get("normalize"):
+    if disguises and not spec.model_settings.get("normalize"):
         why = f"See what cleaning the input does against {name(disguises[0])}"
         yield NextStep(why, command.again("--normalize"))
-    if folder and not summary["audit"] and not settings["attacks"][worst.subject].get("validity"):
+    if folder and not summary["audit"] and not spec.attacks[worst.subject].validity:
         why = f"Judge a sample, as the validity of {name(worst.subject)} here is not known"
         yield NextStep(why, ["audit", str(folder)])
-    if summary["data"]["labelled"] and settings["model_settings"].get("kind") == "huggingface":
+    if summary["data"]["labelled"] and spec.model_settings.get("kind") == "huggingface":
         train = command.flags.get("--train", ["TRAIN"])[-1]
         columns = command.given([*_COLUMNS, "--labels"])
         words = ["harden", command.model, train, *columns, "--out", "hardened"]
         yield NextStep("Train it on variants of your training data", words)
 
 
-def _gate(summary: RunSummary, folder: Path | None, command: Invocation) -> Iterator[NextStep]:
+def _gate(summary: RunRecord, folder: Path | None, command: Invocation) -> Iterator[NextStep]:
     ceiling = flip_rate_ceiling(summary)
     if too_few_tested(summary) or summary["beats_chance"] is False or command.given(_GATES):
         return

@@ -17,7 +17,7 @@ from robuststance.reports.content.harm import (
     breakdowns_of,
     group_harms,
 )
-from robuststance.results.schema import Figures, GateResult, RunSummary
+from robuststance.results.schema import Figures, GateResult, RunRecord
 from robuststance.results.stats.cautions import METRIC_NAMES, rows_tested, too_few_tested
 
 _SIGNIFICANCE = 0.025
@@ -38,7 +38,7 @@ class Verdict(NamedTuple):
     """Safe to show."""
 
 
-def run_verdict(summary: RunSummary) -> Verdict:
+def run_verdict(summary: RunRecord) -> Verdict:
     verdict = _verdict(summary, attack_harms(summary))
     if not summary.get("interrupted"):
         return verdict
@@ -61,7 +61,7 @@ def is_trivial(figures: Figures) -> bool:
     return several and score is not None and majority is not None and score <= majority
 
 
-def _verdict(summary: RunSummary, harms: Sequence[Harm]) -> Verdict:
+def _verdict(summary: RunRecord, harms: Sequence[Harm]) -> Verdict:
     labelled = summary["data"]["labelled"]
     robust = "robust" if labelled else "consistent"
     weak = {harm.measure for harm in harms if harm.standing == "weak"}
@@ -86,7 +86,7 @@ def _verdict(summary: RunSummary, harms: Sequence[Harm]) -> Verdict:
     return Verdict("good", title, f"{reason}No attack showed a weakness. Other kinds of edit may.")
 
 
-def _doubt(summary: RunSummary, harms: Sequence[Harm], robust: str) -> tuple[str, str] | None:
+def _doubt(summary: RunRecord, harms: Sequence[Harm], robust: str) -> tuple[str, str] | None:
     standings = {harm.standing for harm in harms}
     if standings == {"untested"}:
         reason = f"Not tested: {listing([name(harm.subject) for harm in harms])}."
@@ -110,11 +110,11 @@ def _doubt(summary: RunSummary, harms: Sequence[Harm], robust: str) -> tuple[str
     return None
 
 
-def _has_one_class(summary: RunSummary) -> bool:
+def _has_one_class(summary: RunRecord) -> bool:
     return not summary["data"]["multi_label"] and len(summary["breakdowns"]["label"]["groups"]) == 1
 
 
-def _against_chance(summary: RunSummary) -> str:
+def _against_chance(summary: RunRecord) -> str:
     clean = summary["clean"]
     return (
         f"Its {METRIC_NAMES[summary['metric']]} is {points(clean['score'])}, and the most common "
@@ -139,7 +139,7 @@ def _weaknesses(harms: Sequence[Harm], standing: str) -> str:
     return " ".join(sentences)
 
 
-def _weak_groups(summary: RunSummary) -> list[str]:
+def _weak_groups(summary: RunRecord) -> list[str]:
     found = []
     for column, breakdown in breakdowns_of(summary).items():
         groups = breakdown["groups"]

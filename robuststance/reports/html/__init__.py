@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from robuststance.criterion import FAILURES
 from robuststance.reports import cells
 from robuststance.reports.content import attack_tables, comparison_tables, group_tables, harm
-from robuststance.reports.content.breaking_edits import BreakingEdits
+from robuststance.reports.content.breaks import Breaks
 from robuststance.reports.content.comparison_screen import comparison_screen
-from robuststance.reports.content.examples import FAILURES, OUTCOMES, ExampleSample, ShownExample
+from robuststance.reports.content.examples import OUTCOMES, ExampleSample, ShownExample
 from robuststance.reports.content.first_screen import run_screen
 from robuststance.reports.content.next_steps import Invocation
-from robuststance.reports.content.row_counts import RowCounts, tricks_table
 from robuststance.reports.content.verdict import gate_outcome
 from robuststance.reports.html import charts
 from robuststance.reports.safe import plain
@@ -53,10 +53,7 @@ def comparison_html(comparison: Comparison) -> str:
         summary=summary,
         screen=comparison_screen(comparison),
         compared=comparison_tables,
-        runs=[
-            (name, run.summary(), BreakingEdits.of(run.iter_rows()))
-            for name, run in comparison.runs.items()
-        ],
+        runs=[(name, run.record, Breaks(run).edits) for name, run in comparison.runs.items()],
         pairs=pairs,
         examples=_cards(examples[:MOST_EXAMPLES], list(summary["attacks"])),
     )
@@ -74,24 +71,18 @@ def notebook_comparison_html(comparison: Comparison) -> str:
 def _run_page(
     run: Run, gate: GateResult | None, examples: int, command: Invocation | None = None
 ) -> str:
-    summary = run.summary()
+    summary = run.record
     attacks = list(summary["attacks"])
-    seed = summary["settings"]["seed"]
+    seed = summary["settings"].seed
     sample = ExampleSample(size=examples, attacks=len(attacks), seed=seed, context=_CONTEXT)
-    edits, counts = BreakingEdits(), RowCounts(summary)
-    for row in run.iter_rows():
-        sample.add(row)
-        edits.add(row)
-        counts.add(row)
+    breaks = Breaks(run, sample)
     return _render(
         "run.html",
         summary=summary,
-        screen=run_screen(summary, counts, run.folder, command),
-        counts=counts,
-        tricks=tricks_table(summary, counts),
+        screen=run_screen(summary, breaks, run.folder, command),
+        breaks=breaks,
         curves=run.threshold_curves(),
         gate=gate,
-        edits=edits,
         examples=_cards(sample.examples(), attacks),
         totals=sample.totals,
     )

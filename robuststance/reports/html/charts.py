@@ -38,7 +38,7 @@ from robuststance.results.schema import (
     ComparisonSummary,
     Interval,
     ModelPair,
-    RunSummary,
+    RunRecord,
     ThresholdCurve,
 )
 
@@ -51,13 +51,13 @@ class Chart(NamedTuple):
     svg: Markup
 
 
-def harm_chart(summary: RunSummary, *methods: Measure) -> Markup:
+def harm_chart(summary: RunRecord, *methods: Measure) -> Markup:
     """Each attack's flip rate, against what the verdict tolerates."""
     harms = [attack_harm(summary, a) for method in methods for a in attacks_of(summary, method)]
     return _harm_chart(sorted(harms, key=lambda harm: -harm.size))
 
 
-def class_chart(summary: RunSummary) -> Markup:
+def class_chart(summary: RunRecord) -> Markup:
     harms = [harm for harm in group_harms(summary, class_column(summary)) if harm.rate]
     worst = sorted(harms, key=lambda harm: -harm.size)[:_MOST_CLASSES]
     return _harm_chart(worst) if len(summary["breakdowns"]["label"]["groups"]) > 2 else Markup()
@@ -97,26 +97,25 @@ def threshold_charts(curves: Sequence[ThresholdCurve]) -> list[Chart]:
     return charts
 
 
-def severity_charts(summary: RunSummary) -> list[Chart]:
+def severity_charts(summary: RunRecord) -> list[Chart]:
     """One for each attack that was run at several severities. Severity 0 is the clean text."""
     sweeps: dict[str, dict[float, Estimate]] = defaultdict(dict)
     for attack in attacks_of(summary, "keep"):
-        settings, harm = summary["settings"]["attacks"][attack], attack_harm(summary, attack)
-        family, severity = settings["family"], settings["severity"]
-        if family is not None and severity is not None and harm.rate is not None:
-            estimate = Estimate(f"{severity:g}", 100 * harm.rate, _in_points(harm.interval))
-            sweeps[family][severity] = estimate
+        spec, harm = summary["settings"].attacks[attack], attack_harm(summary, attack)
+        if spec.sweep is not None and spec.severity is not None and harm.rate is not None:
+            estimate = Estimate(f"{spec.severity:g}", 100 * harm.rate, _in_points(harm.interval))
+            sweeps[spec.sweep][spec.severity] = estimate
     charts = []
-    for family, sweep in sweeps.items():
+    for title, sweep in sweeps.items():
         if len(sweep) > 1:
             steps = sorted(sweep)
             estimates = [Estimate("0", 0, None), *(sweep[step] for step in steps)]
             svg = curve_chart([0, *steps], estimates, "severity", "flip rate, %")
-            charts.append(Chart(name(family), svg))
+            charts.append(Chart(name(title), svg))
     return charts
 
 
-def budget_charts(summary: RunSummary) -> list[Chart]:
+def budget_charts(summary: RunRecord) -> list[Chart]:
     charts = []
     for attack, unit, curve in budget_curves(summary):
         estimates = [Estimate(str(point["budget"]), point["accuracy"], None) for point in curve]

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from robuststance.results.stats.outcomes import STATUSES, Outcomes
-from robuststance.results.stats.tally import is_summed
 
 CLEAR_LEAD = 5
 """Points. A lucky coin leads by less, and so does a model that all but always gives one answer."""
@@ -23,7 +22,7 @@ class Chance(NamedTuple):
     p_value: float
     beats_a_coin: bool
     """Its macro F1 is above that of guessing each class as often as it occurs."""
-    tossed_anew: bool
+    flips_like_a_coin: bool
     """It errs, and edits change its answer over half as often as a new guess would."""
 
     @property
@@ -34,8 +33,8 @@ class Chance(NamedTuple):
     def beaten(self) -> bool:
         if self.lead < CLEAR_LEAD:
             return self.beats_a_coin and self.p_value <= _SURE
-        # One coin in 40 is this lucky on the clean rows, but it is tossed anew for each variant.
-        return self.p_value <= (_SURE if self.tossed_anew else _LIKELY)
+        # One coin in 40 is this lucky on the clean rows, but its variants give it away.
+        return self.p_value <= (_SURE if self.flips_like_a_coin else _LIKELY)
 
 
 def chance(outcomes: Outcomes) -> Chance:
@@ -58,13 +57,13 @@ def chance(outcomes: Outcomes) -> Chance:
     f1 = 2 * recalled[present] / (rows + given)[present]
     beats_a_coin = bool(f1.mean() > rows[present].mean() / weights.sum())
     figures = map(float, (100 * recall, 100 * shares.mean(), as_good.mean()))
-    return Chance._make([*figures, beats_a_coin, _is_tossed_anew(outcomes)])
+    return Chance._make([*figures, beats_a_coin, _flips_like_a_coin(outcomes)])
 
 
-def _is_tossed_anew(outcomes: Outcomes) -> bool:
+def _flips_like_a_coin(outcomes: Outcomes) -> bool:
     clean, variants, changed = outcomes.examples["clean"], 0, 0
     for name, lines in outcomes.lines.items():
-        if is_summed(outcomes.attacks[name]):
+        if outcomes.attacks[name].is_pooled:
             valid = lines[lines["status"] == STATUSES["valid"]]
             variants += len(valid)
             changed += int((valid["prediction"] != clean[valid["example"]]).sum())

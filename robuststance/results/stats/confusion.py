@@ -29,7 +29,7 @@ def clean_confusion(outcomes: Outcomes, chosen: Flags | slice = slice(None)) -> 
 def attack_confusion(outcomes: Outcomes, name: str) -> Confusion:
     lines = outcomes.lines[name]
     in_score = scored(lines, outcomes.attacks[name])
-    if outcomes.attacks[name]["kind"] == "flip":
+    if outcomes.attacks[name].kind == "flip":
         return _confusion(outcomes, lines["expected"][in_score], lines["prediction"][in_score])
     originals = outcomes.examples[lines["example"]]
     expected = np.where(in_score, lines["expected"], originals["gold"])

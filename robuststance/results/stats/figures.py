@@ -12,7 +12,8 @@ from robuststance.results.stats.confusion import attack_confusion, clean_confusi
 from robuststance.results.stats.intervals import Bootstrap, rate_intervals
 from robuststance.results.stats.metrics import COUNTS, Scorer, Values, number
 from robuststance.results.stats.outcomes import SEARCH_OUTCOMES, Grouping, Outcomes
-from robuststance.results.stats.tally import OVERALL, is_summed, tally, total
+from robuststance.results.stats.tally import OVERALL, tally, total
+from robuststance.spec import SearchSpec
 
 MAX_GROUPS = 100
 _WORST_OF_THE_REST = 20
@@ -36,7 +37,7 @@ def run_figures(outcomes: Outcomes, scorer: Scorer) -> Figures:
     figures = _figures(scorer.values(total(outcomes).items()), 0, scorer)
     _add_confusions(figures, outcomes)
     for name, attack in outcomes.attacks.items():
-        if (budget := attack["search"]) and outcomes.labelled:
+        if (budget := attack.search) and outcomes.labelled:
             search = figures["attacks"][name]["search"]
             search["accuracy_by_queries"] = _curve(outcomes, name, "accuracy_by_queries", budget)
             search["accuracy_by_words"] = _curve(outcomes, name, "accuracy_by_words", budget)
@@ -125,7 +126,10 @@ def _figures(values: Values, index: int, scorer: Scorer) -> Figures:
     figures: dict[str, Any] = {
         "metric": "accuracy" if by_accuracy and scorer.labelled else "macro_f1",
         "clean": {},
-        "attacks": {name: {"kind": attack["kind"]} for name, attack in scorer.attacks.items()},
+        "attacks": {
+            name: {"kind": attack.kind, "family": attack.family}
+            for name, attack in scorer.attacks.items()
+        },
     }
     for (*parents, figure), found in values.items():
         part = figures
@@ -135,7 +139,7 @@ def _figures(values: Values, index: int, scorer: Scorer) -> Figures:
     harmful = {
         name: (found["flip_rate"], found["broken"])
         for name, found in figures["attacks"].items()
-        if is_summed(scorer.attacks[name]) and found["broken"]
+        if scorer.attacks[name].is_pooled and found["broken"]
     }
     figures["worst_attack"] = max(harmful, key=harmful.__getitem__, default=None)
     return cast(Figures, figures)
@@ -155,8 +159,8 @@ def accuracy_within(outcomes: Outcomes, name: str, curve: str, budget: int) -> f
     return round(100 * float(np.mean(outcomes.right[lines["example"]] & ~fooled)), 10)
 
 
-def _curve(outcomes: Outcomes, name: str, curve: str, budget: dict[str, int]) -> list[BudgetPoint]:
-    steps = np.linspace(0, budget[CURVES[curve].budget], _MAX_CURVE_POINTS + 1)
+def _curve(outcomes: Outcomes, name: str, curve: str, budget: SearchSpec) -> list[BudgetPoint]:
+    steps = np.linspace(0, getattr(budget, CURVES[curve].budget), _MAX_CURVE_POINTS + 1)
     return [
         {"budget": step, "accuracy": accuracy_within(outcomes, name, curve, step)}
         for step in sorted({round(step) for step in steps.tolist()})

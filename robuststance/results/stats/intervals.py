@@ -8,6 +8,7 @@ surprising. `score_interval` carries that over to any bounded figure.
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import lru_cache
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
@@ -29,6 +30,8 @@ from robuststance.results.stats.outcomes import LEVEL, Ints, Outcomes, Z
 from robuststance.results.stats.tally import CLEAN, FigurePath, Floats, Tally, mix, tally, total
 
 RESAMPLES = 1000
+_SERIES_FROM = 10
+"""From these degrees of freedom on, a series gives Student's t to within 0.3 %."""
 
 
 class Support(NamedTuple):
@@ -86,7 +89,7 @@ class Bootstrap:
         low = -100 if figure == "drop" else 0
         high = 1 if is_share(figure) else 100
         if figure.startswith("mean_"):
-            high = (self.scorer.attacks[path[1]]["search"] or {})[figure.removeprefix("mean_")]
+            high = getattr(self.scorer.attacks[path[1]].search, figure.removeprefix("mean_"))
         return Support(low, high, max(self._rows(part, figure) * self._distinct, 1))
 
     def _rows(self, part: FigurePath, figure: str) -> float:
@@ -215,8 +218,24 @@ def _draws(units: int) -> Floats:
 def _student(clusters: Any, z: float) -> Any:
     """Few clusters show too little spread: this many standard errors make up for it."""
     freedom = np.maximum(clusters - 1, 1)
-    t = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
-    return t * (1 + 1 / freedom) ** 0.5
+    return student_quantile(freedom, z) * (1 + 1 / freedom) ** 0.5
+
+
+def student_quantile(freedom: Any, z: float) -> Any:
+    """The value of Student's t that is as rare as `z` is in a normal distribution."""
+    series = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
+    t, few = np.array(series), np.asarray(freedom < _SERIES_FROM)
+    t[few] = [_integrated_quantile(float(each), z) for each in np.asarray(freedom)[few]]
+    return t
+
+
+@lru_cache(maxsize=4096)
+def _integrated_quantile(freedom: float, z: float) -> float:
+    """With t = sqrt(freedom) * tan(angle), the density is cos(angle) ** (freedom - 1)."""
+    angles = np.linspace(0, np.pi / 2, 1001)
+    mass = np.cumsum(np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1))
+    angle = np.interp(2 * NormalDist().cdf(z) - 1, mass / mass[-1], angles[1:])
+    return float(freedom**0.5 * np.tan(angle))
 
 
 def _resilience_interval(drop: Interval) -> Interval:

@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robuststance.core import AttackSettings
 from robuststance.results.stats.outcomes import SEARCH_OUTCOMES, STATUSES, Flags, Outcomes
 from robuststance.results.stats.tally import (
     CLEAN,
+    FAMILY_RATES,
     OVERALL,
     Counts,
     FigurePath,
     Floats,
     Tally,
-    is_summed,
 )
+from robuststance.spec import AttackSpec
 
 Values = dict[FigurePath, Floats]
 
@@ -44,8 +44,10 @@ class Rate(NamedTuple):
 RATES = {
     "flip_rate": Rate("broken", "at_risk", "tested_rows"),
     "any_flip_rate": Rate("broken_rows", "tested_rows", "tested_rows"),
-    "frame_flip_rate": Rate("frame_broken", "frame_at_risk", "frame_rows"),
-    "rewording_flip_rate": Rate("rewording_broken", "rewording_at_risk", "rewording_rows"),
+    **{
+        f"{family}_flip_rate": Rate(f"{family}_broken", f"{family}_at_risk", f"{family}_rows")
+        for family in FAMILY_RATES
+    },
     "sensitivity": Rate("noticed", "reversed", "reversed_rows"),
     "evasion_rate": Rate("evaded", "caught", "caught_rows"),
     "overblock_rate": Rate("overblocked", "let_through", "let_through_rows"),
@@ -104,7 +106,7 @@ def potency(correctness: float, scores: list[float]) -> float:
 
 @dataclass(frozen=True)
 class Scorer:
-    attacks: Mapping[str, AttackSettings]
+    attacks: Mapping[str, AttackSpec]
     positive: int | None = None
     """The class of binary F1."""
     multi_label: bool = False
@@ -136,7 +138,7 @@ class Scorer:
                     # Variants that the checks kept out of the score stay invalid.
                     sampled_from = ratio(counts["scored"], counts["valid"] + counts["rejected"])
                     parts[part]["correctness"] = sampled_from * validity[part[1]]
-                if self.attacks[part[1]]["search"]:
+                if self.attacks[part[1]].search:
                     parts[*part, "search"] = _search(counts)
         # A copy, as a count may be a view that would keep all those by class alive.
         return {(*part, key): v.copy() for part, found in parts.items() for key, v in found.items()}
@@ -185,7 +187,7 @@ class Scorer:
     ) -> Counts:
         attack = self.attacks[part[1]]
         coverage, tested = ratio(counts["covered"], clean["aimed_rows"]), counts["scored"] > 0
-        if attack["search"]:
+        if attack.search:
             searched = counts["tested_rows"]
             coverage, tested = ratio(searched, searched + counts["no_moves"]), searched > 0
 
@@ -194,7 +196,7 @@ class Scorer:
             return self._scores(next(changed), next(changed), clean["rows"])
 
         undefined = np.full(len(tested), np.nan)
-        if attack["kind"] == "flip":
+        if attack.kind == "flip":
             scores = self._scores(
                 counts["answers"], counts["correct"], counts["rows"], own_metric=True
             )
@@ -210,12 +212,12 @@ class Scorer:
             "correctness": ratio(counts["valid"], counts["valid"] + counts["rejected"]),
             **{key: np.where(tested, value, np.nan) for key, value in scores.items()},
             "sensitivity": undefined,
-            **_rates(part, counts, counts["tested_rows"] > 0 if attack["search"] else True),
+            **_rates(part, counts, counts["tested_rows"] > 0 if attack.search else True),
         }
 
     def _resilience(self, counts: Counts, clean: Counts, parts: dict[FigurePath, Counts]) -> Counts:
-        keeping = [name for name, attack in self.attacks.items() if is_summed(attack)]
-        in_partial = [name for name in keeping if self.attacks[name]["in_partial"]]
+        keeping = [name for name, attack in self.attacks.items() if attack.is_pooled]
+        in_partial = [name for name in keeping if self.attacks[name].in_partial]
 
         def weighted(figure: str, names: list[str]) -> Floats:
             top, bottom = np.zeros((2, len(clean["rows"])))

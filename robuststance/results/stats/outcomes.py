@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import product
 from statistics import NormalDist
+from typing import get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from robuststance.core import Answer, AttackSettings, labels_in
-from robuststance.criterion import Criterion
+from robuststance.core import Answer, Kind, SearchEnd, Status, labels_in
+from robuststance.criterion import OF_A_SEARCH, Criterion, Outcome, variant_outcome
 from robuststance.results.stats.clusters import Clusters
+from robuststance.spec import AttackSpec
 
 Ints = NDArray[np.integer]
 Flags = NDArray[np.bool_]
@@ -21,8 +24,9 @@ Flags = NDArray[np.bool_]
 LEVEL = 0.95
 Z = NormalDist().inv_cdf((1 + LEVEL) / 2)
 ABSENT = -1
-STATUSES = {"valid": 0, "rejected": 1, "not_applicable": 2}
-SEARCH_OUTCOMES = {"fooled": 0, "held": 1, "no_moves": 2, "already_wrong": 3, "skipped": 4}
+STATUSES: dict[str, int] = {name: code for code, name in enumerate(get_args(Status))}
+SEARCH_OUTCOMES: dict[str, int] = {name: code for code, name in enumerate(get_args(SearchEnd))}
+_OUTCOMES: dict[str, int] = {name: code for code, name in enumerate(get_args(Outcome))}
 
 
 def _record(*names: str) -> np.dtype[np.void]:
@@ -30,11 +34,18 @@ def _record(*names: str) -> np.dtype[np.void]:
     return np.dtype([(name, small.get(name, np.intc)) for name in names])
 
 
-_LINE = "example", "draw", "status", "expected", "prediction", "cut", "pushed_out"
+_LINE = "example", "draw", "status", "expected", "prediction", "cut", "pushed_out", "group"
 LINE = _record(*_LINE)
 SEARCH_LINE = _record(*_LINE, "outcome", "queries", "found_at", "words")
 EXAMPLE = _record("id", "gold", "clean", "repeat", "words", "spared")
 """`--only` spares the examples of other labels."""
+
+
+@cache
+def _outcome_table(kind: Kind) -> list[int]:
+    """For each status, and whether the original and the variant were answered rightly."""
+    cases = product(get_args(Status), (False, True), (False, True))
+    return [_OUTCOMES[variant_outcome(kind, *case)] for case in cases]
 
 
 @dataclass(frozen=True)
@@ -55,10 +66,12 @@ class Outcomes:
     examples: NDArray[np.void]
     lines: dict[str, NDArray[np.void]]
     """Each attack's, in order of example and draw; `example` is a position in `examples`."""
-    attacks: Mapping[str, AttackSettings]
+    attacks: Mapping[str, AttackSpec]
     clusters: Clusters
     target: Grouping | None = None
     by: dict[str, Grouping] = field(default_factory=dict)
+    groups_put_in: Sequence[str] = ("",)
+    """The names behind a line's `group`; the first is that of a line with none."""
     criterion: Criterion = field(default_factory=Criterion)
     z: float = Z
     """How many standard errors an interval reaches; more where a run could stop early."""
@@ -104,10 +117,17 @@ class Outcomes:
     def by_label(self) -> Grouping:
         return Grouping([str(answer) for answer in self.answers], self.examples["gold"])
 
-    def missed(self, lines: NDArray[np.void]) -> Flags:
-        """The valid variants that were answered wrongly."""
-        right = self.criterion.is_right(lines["expected"], lines["prediction"])
-        return np.asarray((lines["status"] == STATUSES["valid"]) & ~right)
+    def ended(self, attack: str, *outcomes: Outcome) -> Flags:
+        """Which of an attack's lines had one of these outcomes, as the criterion defines them."""
+        wanted = np.zeros(len(_OUTCOMES), bool)
+        wanted[[_OUTCOMES[outcome] for outcome in outcomes]] = True
+        spec, lines = self.attacks[attack], self.lines[attack]
+        if spec.search:
+            of_ends = [_OUTCOMES[OF_A_SEARCH[end]] for end in get_args(SearchEnd)]
+            return np.asarray(wanted[of_ends][lines["outcome"]])
+        is_right = self.criterion.is_right(lines["expected"], lines["prediction"])
+        case = 4 * lines["status"] + 2 * self.right[lines["example"]] + is_right
+        return np.asarray(wanted[_outcome_table(spec.kind)][case])
 
     def code(self, label: str | None) -> int:
         """A code that nothing has, where the label never occurs."""
@@ -133,8 +153,9 @@ class Outcomes:
         criterion = replace(self.criterion, positive=(label,))
         found = replace(self.recoded([(), (label,)], given), classes=[label], criterion=criterion)
         for name, lines in found.lines.items():
-            if self.attacks[name]["search"]:
-                elsewhere = (lines["outcome"] == SEARCH_OUTCOMES["fooled"]) & ~found.missed(lines)
+            if self.attacks[name].search:
+                is_right = criterion.is_right(lines["expected"], lines["prediction"])
+                elsewhere = (lines["outcome"] == SEARCH_OUTCOMES["fooled"]) & is_right
                 lines["outcome"][elsewhere] = SEARCH_OUTCOMES["held"]
         return found
 

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import hashlib
 from array import array
-from collections.abc import Mapping
 from dataclasses import replace
 from struct import Struct
 from typing import Any
 
 import numpy as np
 
-from robuststance.core import Answer, Row, labels_in
-from robuststance.criterion import Criterion
+from robuststance.core import Row, as_answer, labels_in
 from robuststance.results.stats.clusters import ClusterRecorder
 from robuststance.results.stats.outcomes import (
     ABSENT,
@@ -25,15 +23,7 @@ from robuststance.results.stats.outcomes import (
     Outcomes,
     Z,
 )
-
-
-def as_answer(stored: Any) -> Answer:
-    """A file holds several labels as a list."""
-    return stored if isinstance(stored, str) else tuple(stored)
-
-
-def expected_of(row: Row) -> Answer:
-    return as_answer(row["expected"] or row["label"])
+from robuststance.spec import RunSpec
 
 
 def _packer(record: np.dtype[np.void]) -> Struct:
@@ -64,17 +54,17 @@ class _GroupRecorder:
 class OutcomeRecorder:
     """Takes rows example by example, and keeps a few bytes of each."""
 
-    def __init__(self, settings: Mapping[str, Any]) -> None:
-        self._attacks = settings["attacks"]
-        self._z = settings.get("interval_z") or Z
-        self._criterion = Criterion.from_settings(settings)
+    def __init__(self, spec: RunSpec) -> None:
+        self._attacks, self._criterion = spec.attacks, spec.criterion
+        self._z = spec.interval_z or Z
+        self._groups_put_in = _Codes({"": 0})
         self._answers = _Codes()
         self._examples = array("i")
         self._lines = {name: bytearray() for name in self._attacks}
         self._digests = dict.fromkeys(self._attacks, 0)
         self._clusters = ClusterRecorder()
         self._target = _GroupRecorder()
-        self._by = {key: _GroupRecorder() for key in settings["by"]}
+        self._by = {key: _GroupRecorder() for key in spec.by}
         self._last_id: int | None = None
         self._position = self._gold = -1
 
@@ -90,8 +80,9 @@ class OutcomeRecorder:
             self._code(row.get("prediction")),
             row.get("truncated", False),
             row.get("cause") == "truncation",
+            self._groups_put_in[row.get("group", "")],
         ]
-        if self._attacks[name]["search"]:
+        if self._attacks[name].search:
             found = row["search"]
             outcome = SEARCH_OUTCOMES[found["outcome"]]
             line += outcome, found["queries"], found["found_at"] or 0, found["words"] or 0
@@ -108,8 +99,7 @@ class OutcomeRecorder:
         self._last_id = row["id"]
         self._position += 1
         clean = self._code(row["clean_prediction"])
-        gold = row["label"] if self._criterion.labelled else row["clean_prediction"]
-        self._gold = self._code(gold)
+        self._gold = self._code(self._criterion.gold(row["label"], row["clean_prediction"]))
         spared = row.get("spared", False)
         words = len(row["text"].split()) + len((row["second"] or "").split())
         repeat = self._code(row.get("repeat_prediction"))
@@ -124,7 +114,7 @@ class OutcomeRecorder:
         return {
             name: f"{digest % 2**128:032x}"
             for name, digest in self._digests.items()
-            if not self._attacks[name]["search"]
+            if not self._attacks[name].search
         }
 
     def outcomes(self, *, final: bool = False) -> Outcomes:
@@ -133,7 +123,7 @@ class OutcomeRecorder:
         lines = {}
         for name in self._attacks:
             recorded = self._lines.pop(name) if final else self._lines[name]
-            every = np.frombuffer(recorded, SEARCH_LINE if self._attacks[name]["search"] else LINE)
+            every = np.frombuffer(recorded, SEARCH_LINE if self._attacks[name].search else LINE)
             lines[name] = every[np.lexsort((every["draw"], every["example"]))]
         seen, target = list(self._answers), self._target.grouping()
         found = Outcomes(
@@ -145,6 +135,7 @@ class OutcomeRecorder:
             self._clusters.clusters(),
             target if any(target.names) else None,
             {key: recorder.grouping() for key, recorder in self._by.items()},
+            list(self._groups_put_in),
             self._criterion,
             self._z,
         )
@@ -162,6 +153,7 @@ def variant_digest(row: Row, place: object = "") -> int:
     """Summed over rows, so that their order does not matter."""
     second = row["second"] if row["variant_second"] is None else row["variant_second"]
     scored = row.get("prediction") is not None
-    fields = f"{place} {row['draw']} {row['status']} {scored}\0{expected_of(row)}"
+    expected = as_answer(row["expected"] or row["label"])
+    fields = f"{place} {row['draw']} {row['status']} {scored}\0{expected}"
     content = f"{fields}\0{row['variant']}\0{second}".encode(errors="surrogatepass")
     return int.from_bytes(hashlib.blake2b(content, digest_size=16).digest())

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from robuststance.core import NO_ANSWER, AttackSettings
+from robuststance.core import NO_ANSWER, Family
+from robuststance.criterion import AT_RISK, FAILURES
 from robuststance.results.stats.outcomes import (
     ABSENT,
     SEARCH_OUTCOMES,
@@ -20,6 +21,7 @@ from robuststance.results.stats.outcomes import (
     Ints,
     Outcomes,
 )
+from robuststance.spec import AttackSpec
 
 Floats = NDArray[np.float64]
 FigurePath = tuple[str, ...]
@@ -30,36 +32,23 @@ Tally = Iterable[tuple[FigurePath, Counts]]
 """The clean rows, each attack, then all attacks: one at a time, since many classes fill memory."""
 
 CLEAN, OVERALL = ("clean",), ("resilience",)
+FAMILY_RATES: dict[Family, str] = {
+    "frame": "frames around the text",
+    "rewording": "rewordings of it",
+}
+"""The families that have a `FAMILY_flip_rate` of their own, and what reports call them."""
 ROWS_BEHIND = {
     "at_risk": "tested_rows",
     "broken": "broken_rows",
     "reversed": "reversed_rows",
     "caught": "caught_rows",
     "let_through": "let_through_rows",
-    "frame_at_risk": "frame_rows",
-    "rewording_at_risk": "rewording_rows",
+    **{f"{family}_at_risk": f"{family}_rows" for family in FAMILY_RATES},
 }
 """For a count of variants, the count of the rows that have one."""
-WORDINGS = {
-    "frame": ("tautology", "citation", "frame", "aside", "courtesy"),
-    "rewording": ("paraphrase", "request", "synonym", "rewrite"),
-}
-"""The attacks that put words around a text, and those that change its own."""
 _OF_KEEPING = "valid", "at_risk", "broken"
 _OF_DIRECTIONS = "caught", "evaded", "let_through", "overblocked"
 _OF_FLIPPING = "reversed", "noticed"
-
-
-def is_summed(attack: AttackSettings) -> bool:
-    """Resilience is over the attacks that keep the label, searches aside."""
-    return attack["kind"] == "keep" and not attack["search"]
-
-
-def wording_of(attack: str) -> str | None:
-    """Its key in `WORDINGS`. A stack has none, and nor has a paraphrase with frames."""
-    if "+" in attack or "frames=" in attack:
-        return None
-    return next((key for key in WORDINGS if attack.partition(":")[0] in WORDINGS[key]), None)
 
 
 def tally(outcomes: Outcomes, group: Ints, groups: int, *, by_class: bool = True) -> Tally:
@@ -79,7 +68,7 @@ def tally(outcomes: Outcomes, group: Ints, groups: int, *, by_class: bool = True
     answers = counter.by_class(every, gold, clean, clean_counts["rows"])
     yield CLEAN, {**counter.sums(clean_counts), "answers": answers}
 
-    keeping = _OF_KEEPING + _OF_DIRECTIONS * bool(outcomes.criterion.positive)
+    keeping = (*_OF_KEEPING, *_OF_DIRECTIONS) if outcomes.criterion.positive else _OF_KEEPING
     pooled: Counts = {key: np.zeros(len(gold), np.intc) for key in (*keeping, *_OF_FLIPPING)}
     for name, attack in outcomes.attacks.items():
         example = outcomes.lines[name]["example"]
@@ -87,15 +76,15 @@ def tally(outcomes: Outcomes, group: Ints, groups: int, *, by_class: bool = True
             key: np.bincount(example, flags, len(gold)).astype(np.intc)
             for key, flags in line_flags(outcomes, name).items()
         }
-        for key in keeping if is_summed(attack) else _OF_FLIPPING:
+        for key in keeping if attack.is_pooled else _OF_FLIPPING:
             pooled[key] += of_rows.get(key, 0)
-        if is_summed(attack) and (wording := wording_of(name)):
+        if attack.is_pooled and attack.family in FAMILY_RATES:
             for key in "at_risk", "broken":
-                own = pooled.setdefault(f"{wording}_{key}", np.zeros(len(gold)))
+                own = pooled.setdefault(f"{attack.family}_{key}", np.zeros(len(gold)))
                 own += of_rows[key]
         counts = counter.sums({**of_rows, "covered": of_rows["valid"] > 0})
         of_rows.clear()
-        if attack["search"]:
+        if attack.search:
             counts["tested_rows"] = counts["fooled"] + counts["held"]
         yield ("attacks", name), counts | dict(_score_counts(outcomes, name, counter))
 
@@ -121,10 +110,10 @@ def mix(weights: Floats, counts: Counts) -> Counts:
     }
 
 
-def scored(lines: NDArray[np.void], attack: AttackSettings) -> Flags:
+def scored(lines: NDArray[np.void], attack: AttackSpec) -> Flags:
     """The lines whose variant enters the attack's score."""
     counted = lines["status"] == STATUSES["valid"]
-    if attack["scores_rejected"] and attack["kind"] == "keep":
+    if attack.scores_rejected and attack.kind == "keep":
         counted |= lines["status"] == STATUSES["rejected"]
     return np.asarray(counted & (lines["prediction"] != ABSENT))
 
@@ -133,27 +122,25 @@ def line_flags(outcomes: Outcomes, name: str) -> dict[str, NDArray[Any]]:
     """What each of an attack's lines adds to each count."""
     attack, lines = outcomes.attacks[name], outcomes.lines[name]
     example = lines["example"]
-    right, missed = outcomes.right[example], outcomes.missed(lines)
     flags = {status: lines["status"] == code for status, code in STATUSES.items()}
+    at_risk, broken = outcomes.ended(name, *AT_RISK), outcomes.ended(name, *FAILURES)
     tried = flags["valid"]
-    at_risk, broken = right & tried, right & missed
-    if attack["search"]:
+    if attack.search:
         flags |= {key: lines["outcome"] == code for key, code in SEARCH_OUTCOMES.items()}
-        flags["queries"] = lines["queries"] * (flags["fooled"] | flags["held"])
-        flags["words"] = lines["words"] * flags["fooled"]
-        tried = flags["fooled"] | flags["held"] | flags["no_moves"]
-        at_risk, broken = tried, flags["fooled"]
+        flags["queries"] = np.where(flags["fooled"] | flags["held"], lines["queries"], 0)
+        flags["words"] = np.where(flags["fooled"], lines["words"], 0)
+        tried = at_risk
     flags |= {
         "scored": scored(lines, attack),
         "at_risk": at_risk,
         "broken": broken,
-        "fixed": ~right & flags["valid"] & ~missed,
+        "fixed": outcomes.ended(name, "fixed"),
         "no_answer": lines["prediction"] == outcomes.code(NO_ANSWER),
         "truncated": lines["cut"] != 0,
         "broken_by_truncation": broken & (lines["pushed_out"] != 0),
     }
-    if attack["kind"] == "flip":
-        flags |= {"reversed": flags["at_risk"], "noticed": flags["at_risk"] & ~missed}
+    if attack.kind == "flip":
+        flags |= {"reversed": at_risk, "noticed": at_risk & ~broken}
     elif outcomes.criterion.positive:
         catches = outcomes.catches
         positive, caught = (catches[outcomes.examples[key]][example] for key in ("gold", "clean"))
@@ -170,15 +157,15 @@ def _score_counts(outcomes: Outcomes, name: str, counter: _Counter) -> Iterator[
     attack, lines = outcomes.attacks[name], outcomes.lines[name]
     # Every example weighs the same, however many variants a replayed file gives it. The empty
     # draws that pad it to another example's number must not water its own variants down.
-    tried = (lines["status"] != STATUSES["not_applicable"]) | bool(attack["search"])
+    tried = (lines["status"] != STATUSES["not_applicable"]) | bool(attack.search)
     variants = np.maximum(np.bincount(lines["example"], tried)[lines["example"]], 1)
     chosen = scored(lines, attack)
-    if attack["kind"] == "keep":
+    if attack.kind == "keep":
         chosen &= lines["prediction"] != outcomes.examples["clean"][lines["example"]]
     lines, weight = lines[chosen], 1 / variants[chosen]
     example, expected, prediction = lines["example"], lines["expected"], lines["prediction"]
     correct = outcomes.criterion.is_right(expected, prediction)
-    if attack["kind"] == "flip":
+    if attack.kind == "flip":
         yield "rows", counter.sum(example, weight)
         yield "correct", counter.sum(example, weight * correct)
         yield "answers", counter.by_class(example, expected, prediction, weight)

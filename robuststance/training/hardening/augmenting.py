@@ -9,11 +9,12 @@ from random import Random
 from typing import NamedTuple
 
 from robuststance.classifiers.subject import fields_of
-from robuststance.core import Answer, AttackPlan, Dataset, Example, ModelInput, Shape, model_input
+from robuststance.core import Answer, Dataset, Example, ModelInput, Shape, model_input
 from robuststance.data.labels import LabelMap
 from robuststance.engine.perturbing import variant_rows
 from robuststance.normalizing.normalizer import normalize
 from robuststance.plan.plan import Plan
+from robuststance.spec import AttackPlan
 from robuststance.training.hardening.noise import CharacterNoise
 from robuststance.training.hardening.settings import HardenSettings
 from robuststance.training.inputs import model_answer
@@ -74,7 +75,8 @@ class Augmenter:
         return bool(row.positives + row.negatives if asked else row.noisy)
 
     def _variant(self, example: Example, planned: AttackPlan, rng: Random) -> LabelledInput | None:
-        alone = replace(self.plan, attacks=(planned,), seed=rng.getrandbits(32))
+        spec = replace(self.plan.spec, seed=rng.getrandbits(32))
+        alone = replace(self.plan, spec=spec, attacks=(planned,))
         (row,) = variant_rows(alone, [example])
         if row["status"] != "valid" or not row["variant"] or row["expected"] is None:
             return None
@@ -87,7 +89,7 @@ class Augmenter:
             text, second = second, text
         given = model_input(self.shape, text, example.target, second)
         if self.settings.normalize:
-            first, *rest = normalize(fields_of(given), self.plan.scope.language)
+            first, *rest = normalize(fields_of(given), self.plan.spec.language)
             given = (first, rest[0]) if rest else first
         return LabelledInput(given, model_answer(label, self.labels))
 

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal, TypedDict
 
-from robuststance.attacks.plugins.loading import CheckedAttack
 from robuststance.attacks.registry import plan_attacks
-from robuststance.attacks.stack import Stack
-from robuststance.core import AttackPlan, Dataset, Task
+from robuststance.core import Task
 from robuststance.results.comparison import compare
-from robuststance.results.run import Run, RunBuilder
+from robuststance.results.run import Run
 from robuststance.results.schema import Interval
+from robuststance.spec import AttackPlan
 
 UNSEEN_NOISE = ("drop", "ocr", "join", "split", "uppercase", "look-alike", "invisible")
 """Kinds that neither the usual attacks nor the random noise of training make."""
@@ -36,7 +35,7 @@ def attack_groups(
     trained: Sequence[AttackPlan], task: Task, *, flips: bool
 ) -> dict[str, list[str]]:
     """The attacks to compare on, by what training saw of them. `flips`: labels have opposites."""
-    names = {name for plan in trained for name in _names(plan.attack)}
+    names = {part.name for plan in trained for part in plan.spec.parts}
     groups: dict[str, list[str]] = {group: [] for group in _GROUPS}
     for plan in plan_attacks("default", UNSEEN_NOISE, task=task):
         name = plan.name
@@ -52,36 +51,13 @@ def attack_groups(
     return {group: attacks for group, attacks in groups.items() if attacks}
 
 
-def _names(attack: object) -> Iterator[str]:
-    """Not the plan's name, which a suite file may choose freely."""
-    if isinstance(attack, Stack):
-        for part in attack.parts:
-            yield from _names(part)
-    elif isinstance(attack, CheckedAttack):
-        yield from _names(attack.attack)
-    else:
-        yield getattr(attack, "name", "")
-
-
-def changes(
-    before: Run, after: Run, dataset: Dataset, groups: Mapping[str, Collection[str]]
-) -> list[Effect]:
+def changes(before: Run, after: Run, groups: Mapping[str, Collection[str]]) -> list[Effect]:
     """The clean score, then each group's flip rate and sensitivity, where they are defined."""
     found = list(_changes(before, after, "clean", ["score"]))
     for group, attacks in groups.items():
-        parts = [part_of(run, dataset, attacks) for run in (before, after)]
-        found += _changes(parts[0], parts[1], group, ["flip_rate", "sensitivity"])
+        old, new = before.with_only(attacks), after.with_only(attacks)
+        found += _changes(old, new, group, ["flip_rate", "sensitivity"])
     return found
-
-
-def part_of(run: Run, dataset: Dataset, attacks: Collection[str]) -> Run:
-    """The run as it would be with only these attacks."""
-    summary = run.summary()
-    kept = {name: one for name, one in summary["settings"]["attacks"].items() if name in attacks}
-    settings = {**summary["settings"], "attacks": kept}
-    builder = RunBuilder(dataset, settings, model_fingerprint=summary["fingerprints"]["model"])
-    builder.add(row for row in run.iter_rows() if row["attack"] in kept)
-    return builder.finish()
 
 
 def _changes(before: Run, after: Run, group: str, figures: Sequence[str]) -> Iterator[Effect]:
@@ -90,7 +66,7 @@ def _changes(before: Run, after: Run, group: str, figures: Sequence[str]) -> Ite
     after_is_first = comparison.runs[pair["first"]] is after
     part: Literal["clean", "resilience"] = "clean" if group == "clean" else "resilience"
     for figure in figures:
-        old, new = (dict(run.summary()[part])[figure] for run in (before, after))
+        old, new = (dict(run.record[part])[figure] for run in (before, after))
         if not isinstance(old, int | float) or not isinstance(new, int | float):
             continue
         difference = pair[part][figure]

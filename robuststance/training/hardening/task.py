@@ -9,16 +9,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
+from robuststance import migrate
 from robuststance.api import evaluate
 from robuststance.classifiers.huggingface.checkpoint import Checkpoint, find_checkpoint
 from robuststance.classifiers.huggingface.head import read_head
 from robuststance.classifiers.huggingface.startup import import_transformers
 from robuststance.classifiers.reference import find_reference
-from robuststance.core import Dataset, Example, InputError, ModelInfo, Progress, Search
+from robuststance.core import Dataset, Example, InputError, ModelInfo, Progress
 from robuststance.data.labels import LabelMap, find_opposites, match_labels
 from robuststance.files import StrPath, write_text
+from robuststance.keywords import HardenKeywords
 from robuststance.loading import is_reference
 from robuststance.plan.options import (
     AttackOptions,
@@ -28,7 +30,8 @@ from robuststance.plan.options import (
     take,
 )
 from robuststance.plan.plan import Plan
-from robuststance.plan.planning import make_plan
+from robuststance.plan.planning import specify
+from robuststance.plan.request import Request
 from robuststance.plan.test_set import TestSet, input_shape
 from robuststance.results.run import Run
 from robuststance.training.folder import recorded_job
@@ -58,15 +61,14 @@ def harden(
     dev_rows: int | None = None,
     labels: str | Mapping[Any, Any] | None = None,
     progress: Progress | None = None,
-    **options: Any,
+    **options: Unpack[HardenKeywords],
 ) -> dict[str, Any]:
     """Trains `model` further on variants of `train` into the folder `out`, or resumes there.
 
     The options are the flags of `robuststance harden`. Returns what `comparison/hardening.json`
     holds: the `changes` on `dev`, `got_worse` and a `verdict`.
     """
-    shared = {name: options.pop(name) for name in ATTACK_OPTIONS if name in options}
-    refuse_unknown(options, ColumnOptions, HardenSettings)
+    refuse_unknown(options, HardenKeywords)
     checkpoint = _checkpoint(model)
     chosen = _settings(checkpoint, options, has_dev=dev is not None, dev_rows=dev_rows)
     sets = read_sets({"train": train, "dev": dev}, take(ColumnOptions, options))
@@ -77,17 +79,13 @@ def harden(
     splits = _splits(sets, maps, info, with_dev=chosen.keep == "best")
     splits = replace(splits, symmetric=bool(checkpoint.record.get("symmetric")))
 
+    given = {name: value for name, value in options.items() if name in ATTACK_OPTIONS}
+    shared = migrate.hardening_options(recorded_job(out), {**given, "seed": chosen.seed})
     suite, attacks = shared.pop("suite", None), shared.pop("attacks", None)
-    shared["seed"] = chosen.seed
-    if (begun := _sources_of_first_release(out)) is not None:
-        shared["task"] = shared.get("task") or "stance"
-        if attacks is None and suite is None and not begun.get("suite"):
-            attacks = begun.get("attacks")
-            log.info("Keeping the attacks that version 0.1.0 chose for %s.", out)
     suite = "hardening" if attacks is None and suite is None else suite
     attack = AttackOptions(attacks=attacks, suite=suite, **shared)
     plan = _training_plan(sets["train"], attack, maps["train"])
-    shared["task"], to_model = plan.scope.task, maps["train"].to_model
+    shared["task"], to_model = plan.spec.task, maps["train"].to_model
     augmenter = Augmenter(plan, splits.shape, maps["train"], chosen, splits.symmetric)
     anchors = anchors_of(sets["train"], to_model)
     if not any(map(augmenter.has_variant, anchors)):
@@ -96,10 +94,10 @@ def harden(
             "`robuststance perturb` shows the reasons; choose other attacks with -a."
         )
     # As the folder of an interrupted run records them, so that it resumes.
-    kept = "suite", "seed", "draws", "window", "protect", "opposites", "correctness", "attacks"
-    sources: dict[str, Any] = {"model": checkpoint.fingerprint, "checks": len(plan.checks)}
-    sources |= {key: value for key, value in plan.settings().items() if key in kept}
-    chosen = replace(chosen, sources={**sources, "attacks": list(sources["attacks"])})
+    kept = "suite", "seed", "draws", "window", "protect", "opposites", "correctness"
+    sources: dict[str, Any] = {"model": checkpoint.fingerprint, "checks": len(plan.spec.checks)}
+    sources |= {key: getattr(plan.spec, key) for key in kept}
+    chosen = replace(chosen, sources={**sources, "attacks": list(plan.spec.attacks)})
 
     # The other processes of a distributed launch only train.
     if "dev" not in sets or os.environ.get("RANK", "0") != "0":
@@ -112,7 +110,7 @@ def harden(
         for one in plan.attacks
         if (chosen.positives if one.kind == "keep" else chosen.negatives)
     ]
-    groups = attack_groups(trained, plan.scope.task, flips=bool(flips))
+    groups = attack_groups(trained, plan.spec.task, flips=bool(flips))
 
     @cache
     def run_of(name: str, normalize: bool = False) -> Run:
@@ -133,12 +131,6 @@ def harden(
     _train(splits, chosen, augmenter, anchors, out, progress, first=partial(run_of, chosen.base))
     after = run_of(os.fspath(out), chosen.normalize)
     return _compare(run_of(chosen.base), after, sets["dev"], groups, Path(out))
-
-
-def _sources_of_first_release(out: StrPath) -> Mapping[str, Any] | None:
-    """0.1.0 took every text for a stance and had other default attacks. It had no --noisy."""
-    job = recorded_job(out)
-    return None if "noisy" in job else job.get("sources")
 
 
 def _checkpoint(model: object) -> Checkpoint:
@@ -206,10 +198,13 @@ def _splits(
 
 
 def _training_plan(train: Dataset, options: AttackOptions, labels: LabelMap) -> Plan:
-    plan = make_plan(TestSet(train, ()), options, labels=labels, training=True)
-    for attack in plan.attacks:
-        if isinstance(attack.attack, Search):
-            raise InputError(f"Hardening cannot train on the search '{attack.name}'. Leave it out.")
+    request = Request(attack=options, training=True)
+    plan = specify(TestSet.whole(train, request), request, labels)
+    if searches := plan.searches:
+        raise InputError(
+            f"Hardening cannot train on the search '{searches[0].name}'. Leave it out."
+        )
+    plan.prepare(train.examples)
     for warning in plan.warnings:
         log.warning("%s", warning)
     return plan
@@ -245,7 +240,7 @@ def _compare(
     folder = out / "comparison"
     before.save(folder / "before")
     after.save(folder / "after")
-    found = changes(before, after, dev, groups)
+    found = changes(before, after, groups)
     report = _report(len(dev.examples), groups, found, verdict(found))
     write_text(folder / "hardening.json", json.dumps(report, indent=2) + "\n")
     return report

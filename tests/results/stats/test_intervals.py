@@ -5,7 +5,10 @@ import numpy as np
 import pytest
 from pytest import approx
 from run_support import balanced, make_run, wrong_at
+from scipy import stats
 from support import ROOT
+
+from robuststance.results.stats.intervals import student_quantile
 
 
 def width(interval):
@@ -132,3 +135,10 @@ def test_the_simulation_covers_twenty_rows(monkeypatch):
     shares, narrowest = simulation["coverage"](np.random.default_rng(0), model, 20, 80)
     assert shares.min() >= 0.93
     assert narrowest > 0
+
+
+@pytest.mark.parametrize("freedom", [1, 1.5, 2, 5, 9.9, 10, 200])
+@pytest.mark.parametrize("z", [1.96, 2.12])
+def test_students_t_is_right_on_few_degrees_of_freedom(freedom, z):
+    expected = stats.t.ppf(stats.norm.cdf(z), freedom)
+    assert student_quantile(np.float64(freedom), z) == pytest.approx(expected, rel=0.003)

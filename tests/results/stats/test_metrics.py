@@ -66,7 +66,7 @@ def test_resilience_equals_a_naive_loop(seed):
     attacks = {
         "plain": attack_settings(),
         "paper": attack_settings(scores_rejected=True),
-        "synonym": attack_settings(in_partial=False),
+        "synonym": attack_settings(in_partial=False, family="rewording"),
     }
     answers, ratio, full, partial, held = (
         {},

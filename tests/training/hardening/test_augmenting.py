@@ -7,7 +7,8 @@ from support import ROOT
 from robuststance.data import read_dataset
 from robuststance.data.labels import match_labels
 from robuststance.plan.options import AttackOptions
-from robuststance.plan.planning import make_plan
+from robuststance.plan.planning import specify
+from robuststance.plan.request import Request
 from robuststance.plan.test_set import TestSet as Rows
 from robuststance.training.hardening.augmenting import Augmenter, anchors_of
 from robuststance.training.hardening.settings import HardenSettings
@@ -18,7 +19,9 @@ TO_MODEL = {"favor": "PRO", "against": "CON"}
 def groups(rows, seed, attacks=None, symmetric=False, **settings):
     data = read_dataset(rows)
     options = AttackOptions(attacks=attacks, suite=None if attacks else "hardening")
-    plan, rng = make_plan(Rows(data, ()), options, training=True), Random(seed)
+    request = Request(attack=options, training=True)
+    plan, rng = specify(Rows.whole(data, request), request), Random(seed)
+    plan.prepare(data.examples)
     labels = match_labels(data, ("PRO", "CON"))
     augmenter = Augmenter(plan, data.shape, labels, HardenSettings(**settings), symmetric)
     return [augmenter.augment(example, rng) for example in data.examples]

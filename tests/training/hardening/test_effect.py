@@ -22,7 +22,7 @@ def effect(claims, before, after):
         robuststance.evaluate(reader(broken_by), data, ["tautology", "uppercase"])
         for broken_by in (before, after)
     ]
-    found = changes(*runs, data, GROUPS)
+    found = changes(*runs, GROUPS)
     return {change["group"]: change for change in found}, verdict(found)
 
 

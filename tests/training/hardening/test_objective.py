@@ -9,7 +9,8 @@ from torch.nn.functional import cross_entropy
 from robuststance.data import read_dataset
 from robuststance.data.labels import match_labels
 from robuststance.plan.options import AttackOptions
-from robuststance.plan.planning import make_plan
+from robuststance.plan.planning import specify
+from robuststance.plan.request import Request
 from robuststance.plan.test_set import TestSet as Rows
 from robuststance.training.hardening.augmenting import Augmenter
 from robuststance.training.hardening.objective import (
@@ -65,7 +66,8 @@ def epoch(classifier, claims):
         settings = HardenSettings(base=classifier("favor", "against"), noisy=0, **given)
         learner, data = Learner(settings, ["favor", "against"]), read_dataset(claims)
         options = AttackOptions(attacks=["spelling", "citation", "citation-negation"])
-        plan = make_plan(Rows(data, ()), options, training=True)
+        request = Request(attack=options, training=True)
+        plan = specify(Rows.whole(data, request), request)
         augmenter = Augmenter(plan, "text", match_labels(data, learner.labels), settings)
         return learner, settings, epoch_batches(learner, augmenter, data.examples, Random(0))
 

@@ -3,34 +3,36 @@
 from __future__ import annotations
 
 from collections import Counter, deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, cast
+from typing import cast, get_args
 
+from robuststance import migrate
 from robuststance.core import (
     Answer,
-    AttackSettings,
     Dataset,
     Edit,
     Example,
+    Family,
     InputError,
     Kind,
     Row,
     Status,
     Variant,
+    as_answer,
 )
-from robuststance.engine.rows import ROW_FORMAT, new_row, set_variant
 from robuststance.files import StrPath
 from robuststance.plan.plan import Plan
 from robuststance.plan.test_set import TestSet
+from robuststance.results.rows import ROW_FORMAT, new_row, set_variant
 from robuststance.results.run import Run
-from robuststance.results.stats.recording import as_answer
 from robuststance.results.variant_files import Line, read_lines
+from robuststance.spec import AttackSpec
 from robuststance.text.diff import edits_between
 
-_STATUSES = ("valid", "rejected", "not_applicable")
+_STATUSES = get_args(Status)
 _ANSWER_KEYS = frozenset(
     "clean_prediction prediction repeat_prediction clean_scores scores spared truncated".split()
 )
@@ -40,33 +42,26 @@ _ANSWER_KEYS = frozenset(
 class Replay:
     rows: Mapping[int, Sequence[Row]] = field(default_factory=dict)
     """For each example's id, a row for every attack and draw."""
-    attacks: Mapping[str, AttackSettings] = field(default_factory=dict)
+    attacks: Mapping[str, AttackSpec] = field(default_factory=dict)
     draws: int = 1
 
-    def settings(self, plan: Plan) -> dict[str, Any]:
-        """The plan as a run stores it, with the attacks that were replayed."""
-        planned = plan.settings()
-        attacks = {**self.attacks, **planned["attacks"]}
-        return {**planned, "draws": max(plan.draws, self.draws), "attacks": attacks}
+    def added_to(self, plan: Plan) -> Plan:
+        """The plan with these variants. Its spec then has the replayed attacks and its own."""
+        attacks = {**self.attacks, **{planned.name: planned.spec for planned in plan.attacks}}
+        spec = replace(plan.spec, draws=max(plan.spec.draws, self.draws), attacks=attacks)
+        return replace(plan, spec=spec, replayed=self.rows)
 
 
-def given_variants(
-    plan: Plan, test: TestSet, file: StrPath | None, baseline: Run | None = None
-) -> Replay:
-    """Those of a file, or else of a baseline."""
-    dataset = test.dataset
-    if file is not None:
-        replayed = replay(read_lines(file), dataset, plan.opposites, limited=test.limited)
-        if not replayed.attacks:
-            raise InputError(f"{file} holds no variant of any row of {dataset.name}.")
-        return replayed
-    return Replay() if baseline is None else _of_baseline(baseline, plan, dataset)
+def of_file(file: StrPath, test: TestSet, opposites: Mapping[str, str]) -> Replay:
+    replayed = replay(read_lines(file), test.dataset, opposites, limited=test.limited)
+    if not replayed.attacks:
+        raise InputError(f"{file} holds no variant of any row of {test.dataset.name}.")
+    return replayed
 
 
-def _of_baseline(baseline: Run, plan: Plan, dataset: Dataset) -> Replay:
+def of_baseline(baseline: Run, dataset: Dataset, planned: Collection[str]) -> Replay:
     """Rows are matched by their content, the second copy of a row to the second, and so on."""
-    attacks = baseline.summary()["settings"]["attacks"]
-    stored = {name: attack for name, attack in attacks.items() if not attack["search"]}
+    stored = {name: attack for name, attack in baseline.spec.attacks.items() if not attack.search}
     waiting: dict[object, deque[Example]] = {}
     for example in dataset.examples:
         content = example.text, example.target, example.second, example.label
@@ -78,11 +73,10 @@ def _of_baseline(baseline: Run, plan: Plan, dataset: Dataset) -> Replay:
             example = same.popleft()
             own = (row for row in (first, *others) if row["attack"] in stored)
             rows[example.id] = [_without_answers(row, example) for row in own]
-    planned = {attack.name for attack in plan.attacks}
-    lacking = {name: attack["kind"] for name, attack in stored.items() if name not in planned}
+    lacking = {name: attack for name, attack in stored.items() if name not in planned}
     for example in (example for unmatched in waiting.values() for example in unmatched):
         rows[example.id] = [_not_given(example, *attack, 0) for attack in lacking.items()]
-    return Replay(rows, stored, plan.draws)
+    return Replay(rows, stored)
 
 
 def _without_answers(row: Row, example: Example) -> Row:
@@ -92,8 +86,8 @@ def _without_answers(row: Row, example: Example) -> Row:
     return cast(Row, kept | own)
 
 
-def _not_given(example: Example, attack: str, kind: Kind, draw: int) -> Row:
-    row = new_row(example, attack, kind, draw)
+def _not_given(example: Example, attack: str, spec: AttackSpec, draw: int) -> Row:
+    row = new_row(example, attack, spec, draw)
     row["reason"] = "no variant was given"
     return row
 
@@ -107,7 +101,7 @@ def replay(
     spelling = {label.casefold(): label for label in (*opposites, *dataset.labels)}
     spelling = {str(number): label for label, number in dataset.label_numbers.items()} | spelling
     rows: dict[tuple[int, str, int], Row] = {}
-    attacks: dict[str, AttackSettings] = {}
+    attacks: dict[str, AttackSpec] = {}
     unnumbered: Counter[tuple[int, str]] = Counter()
     for line in lines:
         number = line.fields["id"]
@@ -131,38 +125,40 @@ def replay(
 
 
 def _completed(
-    rows: Mapping[tuple[int, str, int], Row], attacks: dict[str, AttackSettings], dataset: Dataset
+    rows: Mapping[tuple[int, str, int], Row], attacks: dict[str, AttackSpec], dataset: Dataset
 ) -> Replay:
     rank = {name: number for number, name in enumerate(attacks)}
     draws = sorted({key[1:] for key in rows}, key=lambda draw: (rank[draw[0]], draw[1]))
 
     def row_for(example: Example, attack: str, draw: int) -> Row:
         if (row := rows.get((example.id, attack, draw))) is None:
-            row = _not_given(example, attack, attacks[attack]["kind"], draw)
-        row["kind"] = attacks[attack]["kind"]
+            row = _not_given(example, attack, attacks[attack], draw)
+        row["kind"], row["family"] = attacks[attack].kind, attacks[attack].family
         return row
 
     by_id = {item.id: [row_for(item, *draw) for draw in draws] for item in dataset.examples}
     return Replay(by_id, attacks, max(Counter(attack for attack, _ in draws).values(), default=1))
 
 
-def _note_settings(attacks: dict[str, AttackSettings], row: Row, line: Line) -> None:
-    first: AttackSettings = {
-        "kind": row["kind"],
-        "scores_rejected": False,
-        "in_partial": True,
-        "family": None,
-        "severity": None,
-        "search": None,
-    }
-    settings = attacks.setdefault(row["attack"], first)
-    if row["kind"] != settings["kind"] and row["variant"] is not None:
+def _note_settings(attacks: dict[str, AttackSpec], row: Row, line: Line) -> None:
+    spec = attacks.setdefault(row["attack"], AttackSpec(kind=row["kind"], family=row["family"]))
+    if row["kind"] != spec.kind and row["variant"] is not None:
         raise line.error(
             f"'{row['attack']}' keeps the label on some lines and flips it on others. "
             "Give the two kinds different attack names, and state 'kind' on every line."
         )
-    settings["scores_rejected"] |= row.get("scored", False)
-    settings["in_partial"] &= row.get("in_partial", True)
+    if row["family"] not in (spec.family, "other"):
+        if spec.family != "other":
+            raise line.error(
+                f"'{row['attack']}' has the family {row['family']} here and {spec.family} on an "
+                "earlier line. Give the two different attack names."
+            )
+        spec = replace(spec, family=row["family"])
+    if row.get("scored") and not spec.scores_rejected:
+        spec = replace(spec, scores_rejected=True)
+    if row.get("in_partial") is False and spec.in_partial:
+        spec = replace(spec, in_partial=False)
+    attacks[row["attack"]] = spec
 
 
 def _row(
@@ -181,7 +177,7 @@ def _row(
                 "Use the file that these variants were made from."
             )
     kind, expected = _expectation(line, example, opposites, spelling)
-    row = new_row(example, attack, kind)
+    row = new_row(example, attack, AttackSpec(kind=kind, family=_family(line)))
     row["expected"], row["reason"] = expected, line.fields.get("reason")
     if fields.get("in_partial") is False:
         row["in_partial"] = False
@@ -202,6 +198,14 @@ def _row(
         if status == "rejected" and fields.get("scored") is True:
             row["scored"] = True
     return row
+
+
+def _family(line: Line) -> Family:
+    if (given := line.fields.get("family")) is None:
+        return migrate.variant_family(line.fields)
+    # Another tool's file may have a column of this name with its own meaning.
+    family = str(given).strip().lower()
+    return cast(Family, family) if family in get_args(Family) else "other"
 
 
 def _expectation(

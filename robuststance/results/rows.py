@@ -5,13 +5,8 @@ from __future__ import annotations
 import hashlib
 from random import Random
 
-from robuststance.core import (
-    Example,
-    Kind,
-    Row,
-    Status,
-    Variant,
-)
+from robuststance.core import Example, Row, Status, Variant
+from robuststance.spec import AttackSpec
 
 ROW_FORMAT = 1
 
@@ -23,9 +18,9 @@ def row_rng(seed: int, attack: str, draw: int, example: Example) -> Random:
     return Random(int.from_bytes(digest))
 
 
-def new_row(example: Example, attack: str, kind: Kind, draw: int = 0) -> Row:
+def new_row(example: Example, attack: str, spec: AttackSpec, draw: int = 0) -> Row:
     """A row that has no variant yet."""
-    return {
+    row: Row = {
         "id": example.id,
         "attack": attack,
         "draw": draw,
@@ -35,14 +30,18 @@ def new_row(example: Example, attack: str, kind: Kind, draw: int = 0) -> Row:
         "variant": None,
         "variant_second": None,
         "edits": [],
-        "kind": kind,
+        "kind": spec.kind,
+        "family": spec.family,
         "label": example.label,
-        "expected": example.label if kind == "keep" else None,
+        "expected": example.label if spec.kind == "keep" else None,
         "status": "not_applicable",
         "reason": None,
         "meta": example.meta,
         "format": ROW_FORMAT,
     }
+    if not spec.in_partial:
+        row["in_partial"] = False
+    return row
 
 
 def set_variant(row: Row, variant: Variant, status: Status, reason: str | None = None) -> None:

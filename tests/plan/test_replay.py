@@ -8,7 +8,7 @@ from support import REVIEWS
 
 from robuststance import InputError, check_gate, evaluate, perturb, score
 from robuststance.core import Dataset, Edit, Example, apply_edits
-from robuststance.engine.replay import replay
+from robuststance.plan.replay import replay
 from robuststance.results.variant_files import Line, write_variants
 
 DATA = [

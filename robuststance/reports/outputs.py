@@ -4,66 +4,62 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-
-import click
 
 from robuststance.core import InputError
 from robuststance.files import check_writable, is_stream
+from robuststance.results.storage import ROWS_FILE, SUMMARY_FILE, check_destination
 
-REPORTS = "html", "markdown", "junit", "latex"
+REPORTS = "--html", "--markdown", "--junit", "--latex"
 _REPORT_SUFFIXES = {".html", ".htm", ".md", ".markdown", ".xml", ".tex"}
 _SOURCE_SUFFIXES = {".py", ".toml"}
 """A suite or a module may bring in such a file though the command never names it."""
 
 
-def check_outputs(*outputs: str) -> None:
-    """`outputs` names the present command's parameters that are files to write.
+def check_outputs(given: Mapping[str, object], outputs: Collection[str]) -> None:
+    """`given` has each value of a command by its flag, and `outputs` are the files to write.
 
-    Unless it is among them, `out` is a folder for a run.
+    Unless it is among them, `--out` is a folder for a run.
     """
-    context = click.get_current_context()
-    given = {
-        (parameter.name, _flag(parameter)): context.params.get(parameter.name or "")
-        for parameter in context.command.params
-    }
-    written = {key: Path(path) for key, path in given.items() if key[0] in outputs and path}
+    written = {flag: _output(flag, given[flag]) for flag in outputs if given.get(flag) is not None}
     named = [
-        (name, flag, path)
-        for (name, flag), value in given.items()
-        if name not in (*outputs, "out")
+        (flag, path)
+        for flag, value in given.items()
+        if flag not in (*outputs, "--out")
         for path in _paths_in(value)
     ]
-    for (_, flag), output in written.items():
+    for flag, output in written.items():
         check_writable(output)
         if is_stream(output):
             continue
-        others = [(other, path) for (_, other), path in written.items() if other != flag]
-        for other, path in [*(each[1:] for each in named), *others]:
-            if _replaces(output, path):
+        for other, path in [*named, *written.items()]:
+            if other != flag and _replaces(output, path):
                 raise InputError(f"{flag} {output} would overwrite {other}. Choose another name.")
         if output.suffix in _SOURCE_SUFFIXES and output.exists():
             raise InputError(f"{flag} {output} would overwrite a source file. Choose another name.")
-    if "out" not in outputs and (folder := context.params.get("out")):
-        _check_run_folder(Path(folder), named)
+    if "--out" not in outputs and (folder := given.get("--out")):
+        _check_run_folder(Path(str(folder)), named)
 
 
-def _check_run_folder(folder: Path, named: list[tuple[str, str, Path]]) -> None:
+def _output(flag: str, given: object) -> Path:
+    if given == "":
+        raise InputError(f"{flag}: the file name is empty.")
+    path = Path(str(given))
+    if flag in REPORTS and path.name in (SUMMARY_FILE, ROWS_FILE):
+        raise InputError(f"{flag}: {path.name} is a run's own file. Choose another name.")
+    return path
+
+
+def _check_run_folder(folder: Path, named: list[tuple[str, Path]]) -> None:
     """A passing run may take its baseline's place; no run takes that of its variants or data."""
-    from robuststance.results.storage import ROWS_FILE, SUMMARY_FILE, check_destination
-
     check_destination(folder)
-    for name, flag, path in named:
-        read = path / ROWS_FILE if name in ("variants", "predictions") and path.is_dir() else path
+    for flag, path in named:
+        holds_rows = flag in ("--variants", "VARIANTS", "PREDICTIONS") and path.is_dir()
+        read = path / ROWS_FILE if holds_rows else path
         taken = (folder / file for file in (ROWS_FILE, SUMMARY_FILE))
-        if name != "baseline" and read.is_file() and any(_replaces(each, read) for each in taken):
+        if flag != "--baseline" and read.is_file() and any(_replaces(one, read) for one in taken):
             raise InputError(f"--out {folder} would overwrite {flag}. Choose another folder.")
-
-
-def _flag(parameter: click.Parameter) -> str:
-    is_option = isinstance(parameter, click.Option)
-    return parameter.opts[-1] if is_option else parameter.human_readable_name.split()[0]
 
 
 def _paths_in(value: object) -> Iterator[Path]:
