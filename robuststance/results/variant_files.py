@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import csv
-import gzip
-import io
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
@@ -15,13 +13,13 @@ from msgspec import Meta
 
 from robuststance.core import InputError, Row
 from robuststance.data import read_table
+from robuststance.data.files.json_records import json_lines
+from robuststance.data.files.opening import DataFile, TextFile
 from robuststance.files import StrPath, atomic_text
 from robuststance.validation import validated
 
 _JSON_LINES = {".jsonl", ".ndjson"}
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
-
-
 _Count = Annotated[int, Meta(ge=0, description="a whole number from 0")]
 
 
@@ -52,51 +50,26 @@ def read_lines(source: StrPath) -> Iterator[Line]:
     """The lines of a variant or prediction file in any table format, or of a run's folder."""
     path = Path(source) / "rows.jsonl" if Path(source).is_dir() else Path(source)
     if _JSON_LINES.intersection(map(str.lower, path.suffixes)):
-        yield from _json_lines(path)
-        return
-    for number, cells in read_table(path, columns=["id", "attack"]).records():
-        yield _line(path, number, {key: cell or None for key, cell in cells.items()})
+        # `read_table` would turn nulls and lists into strings. `perturb` writes files of any size.
+        for number, fields in json_lines(TextFile(DataFile(path, any_size=True))):
+            yield _line(f"{path}, line {number}", fields)
+    else:
+        for number, cells in read_table(path, columns=["id", "attack"]).records():
+            yield _line(f"{path}, line {number}", {key: x or None for key, x in cells.items()})
 
 
-def _line(path: Path, number: int, fields: Mapping[str, Any]) -> Line:
-    line = Line(f"{path}, line {number}", {key.lower(): value for key, value in fields.items()})
-    numbers = {key: line.fields.get(key) for key in ("id", "draw", "format")}
-    # A spreadsheet may pad a number with spaces or zeros.
-    padded = {k: int(v) for k, v in numbers.items() if isinstance(v, str) and v.strip().isdecimal()}
+def _line(where: str, given: object) -> Line:
+    if not isinstance(given, dict):
+        raise InputError(f"{where}: it is not an object. Write one JSON object on each line.")
+    fields = {key.lower(): value for key, value in given.items()}
+    for key in ("id", "draw", "format"):
+        # A spreadsheet may pad a number with spaces or zeros.
+        if isinstance(value := fields.get(key), str) and value.strip().isdecimal():
+            fields[key] = int(value)
     try:
-        typed = validated({**line.fields, **padded}, _Fields, strict=False)
+        return Line(where, {**fields, **validated(fields, _Fields, strict=False)})
     except InputError as error:
-        raise line.error(str(error)) from None
-    return line._replace(fields={**line.fields, **typed})
-
-
-def _json_lines(path: Path) -> Iterator[Line]:
-    """Unlike `read_table`, this streams, and keeps nulls and lists as they are."""
-    number = 0
-    try:
-        opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-        with opener(path, "rb") as raw:
-            stream = io.TextIOWrapper(raw, json.detect_encoding(raw.peek(4)[:4]))
-            for number, text in enumerate(stream, 1):
-                if not text.strip():
-                    continue
-                if not isinstance(fields := json.loads(text), dict):
-                    raise ValueError("it is not an object")
-                yield _line(path, number, fields)
-    except (OSError, EOFError) as error:
-        raise InputError(
-            f"Cannot read {path}: {getattr(error, 'strerror', 0) or error}."
-        ) from error
-    except UnicodeError as error:
-        raise InputError(
-            f"{path} is not valid Unicode after line {number}. Save it as UTF-8."
-        ) from error
-    except InputError:
-        raise
-    except ValueError as error:
-        raise InputError(
-            f"{path}, line {number}: not valid JSON ({error}). Write one object on each line."
-        ) from error
+        raise InputError(f"{where}: {error}") from None
 
 
 def write_variants(path: StrPath, rows: Iterable[Row]) -> int:

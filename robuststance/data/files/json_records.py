@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -19,10 +18,9 @@ from robuststance.data.files.table import Splits, Table, from_items
 from robuststance.data.names import is_split
 from robuststance.data.wording import listing
 
-_CHUNK = 1 << 12
-_MOST_PATH_BYTES = 1 << 27
-"""ijson keeps the whole path to each level, which takes a row's size times its depth."""
-_LONE_SURROGATE = re.compile(r"\\ud[89ab]..(?!\\ud[c-f]|.{0,3}\Z)", re.IGNORECASE)
+_CHUNK = 1 << 16
+_ARRAY_START = re.compile(r"\[[ \t\r\n]*")
+_ITEM_END = re.compile(r"[ \t\r\n]*+(?:,[ \t\r\n]*+(?=.)|(?=\]))")
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -35,19 +33,27 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(object_pairs_hook=_unique, strict=False)
 
 
-def _invalid(name: str, line: int, error: Exception) -> InputError:
-    reason = error.msg if isinstance(error, json.JSONDecodeError) else str(error)
-    reason = "it is nested too deeply" if isinstance(error, RecursionError) else reason
-    reason = "more follows the array or object" if reason == "Extra data" else reason
-    return InputError(f"{name}, line {line}: not valid JSON ({reason}). Correct or remove it.")
+def _decode(name: str, text: str, first_line: int = 1) -> Any:
+    try:
+        return _DECODER.decode(text)
+    except (ValueError, RecursionError) as error:
+        line, reason = first_line + getattr(error, "lineno", 1) - 1, getattr(error, "msg", error)
+        if isinstance(error, RecursionError):
+            reason = "it is nested too deeply"
+        elif reason == "Extra data":
+            reason = "more follows the array or object"
+        raise InputError(
+            f"{name}, line {line}: not valid JSON ({reason}). Correct or remove it."
+        ) from error
 
 
 def read_json(file: TextFile, asked: Collection[str]) -> Table | Splits:
     if _is_lines(file):
-        return replace(from_items(file.name, lambda: _lines(file), asked), format="JSON Lines")
+        return replace(from_items(file.name, lambda: json_lines(file), asked), format="JSON Lines")
     if file.start.lstrip().startswith("["):
         return replace(from_items(file.name, lambda: _array(file), asked), format="JSON")
-    document = _document(file)
+    with file.characters() as stream:
+        document = _decode(file.name, stream.read().removeprefix("\ufeff"))
 
     def table(part: object) -> Table:
         return replace(_from_document(file.name, part, asked), format="JSON")
@@ -81,61 +87,46 @@ def _is_lines(file: TextFile) -> bool:
     return True
 
 
-def _lines(file: TextFile) -> Iterator[tuple[int, object]]:
+def json_lines(file: TextFile) -> Iterator[tuple[int, object]]:
     for number, line in file.lines():
         if line := line.removeprefix("\ufeff").strip():
-            try:
-                yield number, _DECODER.decode(line)
-            except (ValueError, RecursionError) as error:
-                raise _invalid(file.name, number, error) from error
-
-
-def _document(file: TextFile) -> Any:
-    with file.characters() as stream:
-        text = stream.read().removeprefix("\ufeff")
-    try:
-        # Deleting an array's last row by hand leaves a comma.
-        return _DECODER.decode(text[:-99] + re.sub(r",\s*\]\s*\Z", "]", text[-99:]))
-    except (ValueError, RecursionError) as error:
-        raise _invalid(file.name, getattr(error, "lineno", 1), error) from error
-
-
-class _UniqueKeys(dict[str, Any]):
-    def __setitem__(self, key: str, value: Any) -> None:
-        if key in self:
-            raise ValueError(key)
-        super().__setitem__(key, value)
+            yield number, _decode(file.name, line, number)
 
 
 def _array(file: TextFile) -> Iterator[tuple[int | None, object]]:
     """Each item with its first line. On a single line, only its number finds a row."""
-    import ijson
+    with file.characters() as stream:
+        text = stream.read(len(file.start) + 1)
+        at = next(_ARRAY_START.finditer(text)).end()
+        line = 1 + _line_breaks(text[:at])
+        while True:
+            try:
+                item, end = _DECODER.raw_decode(text, at)
+                item_end = _ITEM_END.match(text, end)
+            except (ValueError, RecursionError) as error:
+                item_end = None
+                end = len(text) if "Unterminated" in str(error) else getattr(error, "pos", at)
+            held = len(text) - at
+            if item_end:
+                yield line if line > 1 else None, item
+                line += _line_breaks(text[at : item_end.end()])
+                at = item_end.end()
+            elif held > limits.ROW_CHARACTERS:
+                # A fault at the end of what was read, or in its last token, is only the cut.
+                if end > len(text) - 20:
+                    raise limits.row_too_long(f"{file.name}, line {line}")
+                break
+            elif more := stream.read(min(max(_CHUNK, held), limits.ROW_CHARACTERS + 1 - held)):
+                text, at = text[at:] + more, 0
+            else:
+                break
+        # Only the closing bracket is left of a sound file. Otherwise `json` names the fault.
+        rest = _decode(file.name, "[" + text[at:] + stream.read(), line)
+    yield from ((None, item) for item in rest)
 
-    items = ijson.sendable_list()
-    parser = ijson.items_coro(items, "item", map_type=_UniqueKeys, use_float=True)
-    line, start, size, depth, done = 1, 0, 0, 0, 0
-    with file.characters() as stream, suppress(ijson.JSONError, ValueError):
-        for piece in iter(lambda: stream.readline(_CHUNK), ""):
-            start = start or (line if piece.strip("[, \t\r\n") else 0)
-            size, depth = size + len(piece), depth + piece.count("[") + piece.count("{")
-            if size > limits.ROW_CHARACTERS or size * depth > _MOST_PATH_BYTES:
-                break
-            if "\\u" in piece and _LONE_SURROGATE.search(piece):
-                break
-            parser.send(piece.encode())
-            yield from ((start if start > 1 else None, item) for item in items)
-            if items:
-                start, size, depth, done = 0, 0, 0, done + len(items)
-                items.clear()
-            line += piece.endswith(("\n", "\r"))
-        else:
-            parser.close()
-            return
-    if size > limits.ROW_CHARACTERS:
-        raise limits.row_too_long(f"{file.name}, line {start}")
-    # `json` reads on where ijson cannot: at the NaN that Python writes, at half an emoji, and in
-    # deep nesting. It also gives an error its line.
-    yield from ((None, item) for item in _document(file)[done:])
+
+def _line_breaks(text: str) -> int:
+    return text.count("\n") or text.count("\r")
 
 
 def _from_document(name: str, document: object, asked: Collection[str]) -> Table:

@@ -42,9 +42,10 @@ def suffix_of(path: Path) -> str:
 
 
 class DataFile:
-    """A file that can be read many times, unpacked and within the size limit."""
+    """A file that can be read many times, unpacked, and within the size limit unless `any_size`."""
 
-    def __init__(self, path: StrPath) -> None:
+    def __init__(self, path: StrPath, *, any_size: bool = False) -> None:
+        self._any_size = any_size
         self._path = Path(path).expanduser()
         self.name = str(path)
         self.suffix = suffix_of(self._path)
@@ -56,13 +57,11 @@ class DataFile:
             if not self._path.is_file():
                 self._piped = b"".join(self._chunks(stream))
         size = self._path.stat().st_size if self._piped is None else len(self._piped)
-        limits.check_size(self.name, size)
+        self._check_size(size)
         self._gzipped = self.start(2) == b"\x1f\x8b"
         if self._gzipped and size * _GZIP_BEST_RATIO > limits.FILE_BYTES:
             # The size that a gzip file states wraps at 4 GiB and covers its last part only.
-            with self.open() as stream:
-                for _ in self._chunks(stream):
-                    pass
+            deque(self.chunks(), maxlen=0)
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
@@ -88,8 +87,12 @@ class DataFile:
         size = 0
         while chunk := stream.read(_CHUNK):
             size += len(chunk)
-            limits.check_size(self.name, size)
+            self._check_size(size)
             yield chunk
+
+    def _check_size(self, size: int) -> None:
+        if not self._any_size:
+            limits.check_size(self.name, size)
 
 
 class TextFile:

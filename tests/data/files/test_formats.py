@@ -11,7 +11,6 @@ from support import shared_data
 
 from robuststance.core import InputError
 from robuststance.data import limits, read_dataset
-from robuststance.data.files import json_records as json_files
 
 RECORDS = [
     {"target": "Tea", "text": "None", "label": 1},
@@ -115,12 +114,31 @@ def test_missing_values_in_memory_are_not_read_as_words(missing):
         read_dataset([*rows, {"text": "more words", "label": missing}])
 
 
-def test_a_json_array_is_read_across_its_buffer_with_its_lines(tmp_path, monkeypatch):
-    monkeypatch.setattr(json_files, "_CHUNK", 7)
-    path = tmp_path / "a.json"
-    path.write_text(json.dumps(RECORDS, indent=1))
-    assert content(path) == EXPECTED
-    assert [row.line for row in read_dataset(path).examples] == [2, 7, 12]
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_long_json_array_is_read_whole_with_its_lines(write, line_end):
+    path = write("a.json", json.dumps(RECORDS * 3000, indent=1).replace("\n", line_end))
+    assert content(path) == EXPECTED * 3000
+    assert [row.line for row in read_dataset(path).examples] == list(range(2, 45_000, 5))
+
+
+def test_a_json_array_may_be_cut_into_pieces_at_any_character(write):
+    row = {"text": "tea \U0001f642", "label": 1, "score": -1.5e-10, "seen": None}
+    items = json.dumps([row] * 1000)[1:]
+    for padding in range(len(json.dumps(row)) + 2):
+        path = write("a.json", "[" + " " * padding + items)
+        assert content(path) == [(None, row["text"], "1")] * 1000
+
+
+def test_a_fault_in_a_long_json_array_is_told_from_a_row_that_is_too_long(write, monkeypatch):
+    monkeypatch.setattr(limits, "ROW_CHARACTERS", 100_000)
+    others = ",\n".join([json.dumps(RECORDS[0])] * 5000)
+    for row, message in (
+        ('{"text": "a" "label": 1}', "not valid JSON"),
+        (json.dumps({"text": "a" * 100_000}), "the row has more than"),
+        (json.dumps({"text": "a", "more": [True] * 50_000}), "the row has more than"),
+    ):
+        with pytest.raises(InputError, match=f"line 5002: {message}"):
+            read_dataset(write("a.json", f"[\n{others},\n{row},\n{others}]"))
 
 
 @pytest.mark.parametrize("odd", [float("nan"), 10**30, "half \ud83d of it", [[0]] * 20_000])
