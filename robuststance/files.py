@@ -59,9 +59,7 @@ def atomic_text(path: StrPath) -> Iterator[TextIO]:
         final = Path(path).resolve()
         final.parent.mkdir(parents=True, exist_ok=True)
         old = final.stat() if final.exists() else None
-        if old and not os.access(final, os.W_OK):
-            raise PermissionError(errno.EACCES, "it is read-only")
-        draft = _draft(final.parent)
+        draft = _draft(final)
         try:
             with _open(draft, os.O_CREAT | os.O_EXCL, 0o600 if old else 0o666) as stream:
                 yield stream
@@ -94,9 +92,7 @@ def check_writable(path: StrPath) -> None:
         final = Path(path).resolve()
         if final.is_dir():
             raise IsADirectoryError(errno.EISDIR, "it is a folder")
-        if final.exists() and not os.access(final, os.W_OK):
-            raise PermissionError(errno.EACCES, "it is read-only")
-        draft = _draft(next(folder for folder in final.parents if folder.exists()))
+        draft = _draft(final)
         draft.touch(exist_ok=False)
         draft.unlink()
 
@@ -115,7 +111,11 @@ def locked(folder: StrPath) -> AbstractContextManager[object]:
     return held
 
 
-def _draft(folder: Path) -> Path:
+def _draft(final: Path) -> Path:
+    """A free name beside `final`, or in the nearest folder above it that exists."""
+    if final.exists() and not os.access(final, os.W_OK):
+        raise PermissionError(errno.EACCES, "it is read-only")
+    folder = next((folder for folder in final.parents if folder.exists()), final)
     return folder / f".robuststance-{os.urandom(8).hex()}.tmp"
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterator
-from difflib import get_close_matches
 from types import NoneType, UnionType
 from typing import (
     Annotated,
@@ -22,7 +21,7 @@ from typing import (
 import msgspec
 from msgspec.inspect import type_info
 
-from robuststance.core import InputError
+from robuststance.core import InputError, did_you_mean
 
 T = TypeVar("T")
 
@@ -67,9 +66,9 @@ def check_format(name: object, found: object, newest: int) -> None:
 
 
 def unknown(what: str, name: str, known: Collection[str]) -> InputError:
+    if suggestion := did_you_mean(name, known):
+        return InputError(f"unknown {what} '{name}'.{suggestion}")
     options = sorted(known)
-    if close := get_close_matches(name, options, 1):
-        return InputError(f"unknown {what} '{name}'. Did you mean '{close[0]}'?")
     listed = ", ".join(options[:_NAMES_LISTED]) + (", ..." if options[_NAMES_LISTED:] else "")
     return InputError(f"unknown {what} '{name}'. Known: {listed or 'none'}.")
 

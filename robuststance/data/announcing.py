@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from robuststance.core import Dataset
 from robuststance.data.columns import Columns
 from robuststance.data.rows import RowReader
-from robuststance.data.wording import listing, places, quoted
+from robuststance.data.wording import first_few, listing, places, quoted
 
 log = logging.getLogger("robuststance")
 
@@ -17,11 +17,11 @@ _MOST_LABELS = 8
 
 
 def _rows(count: int) -> str:
-    return f"{count:,} row" + "s" * (count != 1)
+    return "1 row" if count == 1 else f"{count:,} rows"
 
 
 def announce(dataset: Dataset, total: int, columns: Columns, reader: RowReader) -> None:
-    """One line for all of it. Warnings then give the places of the rows that were amiss."""
+    """One line for all of it. Warnings then give the places of the rows with a fault."""
     word, kept = "" if columns.has_header else "column ", len(dataset.examples)
     reasons = Counter(row.reason for row in dataset.skipped)
     parts = [
@@ -33,20 +33,20 @@ def announce(dataset: Dataset, total: int, columns: Columns, reader: RowReader) 
         parts.append("left out: " + ", ".join(f"{n:,} {reason}" for reason, n in reasons.items()))
     log.info("%s (%s): %s.", dataset.name, columns.table.format, "; ".join(parts))
 
-    amiss: defaultdict[str, list[tuple[int | None, int]]] = defaultdict(list)
+    faulty: defaultdict[str, list[tuple[int | None, int]]] = defaultdict(list)
     advice = {}
     for row in dataset.skipped:
         if row.reason.startswith("empty"):
-            amiss["skipped for an empty text"].append((row.line, row.id))
+            faulty["skipped for an empty text"].append((row.line, row.id))
         elif row.reason.startswith("marked '"):
-            amiss[what := f"skipped, being {row.reason}"].append((row.line, row.id))
+            faulty[what := f"skipped, being {row.reason}"].append((row.line, row.id))
             advice[what] = f" If that is a class, add --keep-label={row.reason.split()[1]}."
         elif row.reason == "not annotated":
-            amiss[what := "skipped for having no label"].append((row.line, row.id))
+            faulty[what := "skipped for having no label"].append((row.line, row.id))
             advice[what] = "" if dataset.multi_label else " If none applies, add --multi-label."
-    amiss["with fewer cells than the header, the last read as empty"] = reader.short
-    amiss["with an empty target"] = reader.without_target
-    for what, rows in amiss.items():
+    faulty["with fewer cells than the header, the last read as empty"] = reader.short
+    faulty["with an empty target"] = reader.without_target
+    for what, rows in faulty.items():
         if rows:
             count, more = _rows(len(rows)), advice.get(what, "")
             log.warning("%s: %s %s: %s.%s", dataset.name, count, what, places(rows), more)
@@ -57,9 +57,7 @@ def _labels(dataset: Dataset, columns: Columns) -> str:
         unread = [column.name for column in columns.free if column.values]
         return "no labels" + (f"; not read: {listing(unread)}" if unread else "")
     by_size = Counter(dataset.labels).most_common()
-    shown = ", ".join(f"{quoted(label)} {count:,}" for label, count in by_size[:_MOST_LABELS])
-    if len(by_size) > _MOST_LABELS:
-        shown += f" and {len(by_size) - _MOST_LABELS:,} more"
+    shown = first_few([f"{quoted(label)} {count:,}" for label, count in by_size], _MOST_LABELS)
     if not dataset.multi_label:
         return f"labels: {shown}"
     sizes = Counter(min(len(example.label), 2) for example in dataset.examples)

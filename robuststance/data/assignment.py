@@ -8,7 +8,7 @@ from itertools import permutations
 from math import comb, sqrt
 from statistics import NormalDist
 
-from robuststance.data.labels import LabelMap
+from robuststance.data.labels import LabelMap, label_sizes
 
 _LEAST_GAIN = 0.2
 """In mean recall, which a model that always gives one answer cannot gain."""
@@ -22,9 +22,7 @@ def better_assignment(counts: Mapping[tuple[str, str], int], label_map: LabelMap
     `counts` holds the rows for each (gold, predicted) pair, both in the data's spelling.
     """
     cells = Counter({pair: count for pair, count in counts.items() if count})
-    sizes: Counter[str] = Counter()
-    for (gold, _), count in cells.items():
-        sizes[gold] += count
+    sizes = label_sizes((gold, count) for (gold, _), count in cells.items())
     if len(sizes) < 2:
         return None
     model_names = {label_map.to_data(name): name for name in label_map.model_labels or ()}

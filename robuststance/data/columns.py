@@ -91,16 +91,20 @@ class Column:
 class Columns:
     """Hands each column of a table to at most one role."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, **given: str | int | None) -> None:
+        """`given` has, by role, the name or the position that the user gave."""
         self.table = table
         self.all = [
-            Column(at, name, header, _filled(table, at), name in table.bookkeeping)
+            Column(at, name, header, _filled(table.first_cells(at)), name in table.bookkeeping)
             for at, (name, header) in enumerate(zip(table.columns, table.headers, strict=True))
         ]
         self.roles: dict[str, Column] = {}
         self._bits: Sequence[Column] = ()
         if not table.sample:
             raise InputError(f"There are no data rows in {table.name}.")
+        for role, wanted in given.items():
+            if wanted is not None:
+                self._give(role, str(wanted))
 
     @property
     def free(self) -> list[Column]:
@@ -138,10 +142,8 @@ class Columns:
                 return column
         raise InputError(f"{flag}: there is no column {wanted!r} in {self._described()}.")
 
-    def give(self, role: str, wanted: str | int | None) -> None:
-        if wanted is None:
-            return
-        if role == "label" and (several := self._several(str(wanted))):
+    def _give(self, role: str, wanted: str) -> None:
+        if role == "label" and (several := self._several(wanted)):
             self.settle_bits(several)
             return
         column = self.lookup(wanted, f"--{role}")
@@ -212,8 +214,7 @@ class Columns:
         )
 
 
-def _filled(table: Table, at: int) -> list[str]:
-    cells = (row[at] for row in table.sample if at < len(row))
+def _filled(cells: Iterable[str]) -> list[str]:
     return [cell for cell in cells if cell.strip() and not isinstance(cell, NoLabel)]
 
 

@@ -109,9 +109,7 @@ def read_dataset(
         encoding=encoding,
         delimiter=delimiter,
     )
-    columns = Columns(table)
-    for role, name in given.items():
-        columns.give(role, name)
+    columns = Columns(table, **given)
     doubt = find_roles(columns, multi_label=multi_label, find_target=target_text is None)
     try:
         if doubt:
@@ -212,19 +210,19 @@ def _select(
         if not isinstance(answer := answers.get(cell, ""), NoLabel | BadLabel):
             counts[answer] += count
     labels = {label for answer in counts for label in labels_in(answer)}
-    if has_labels and wanted.labelled is not False:
+    required = has_labels and wanted.labelled is not False
+    if required:
         refuse_non_classes(base.name, base.columns["label"], sorted(labels), counts.total())
 
     skipped = list(base.skipped)
-    required = has_labels and wanted.labelled is not False
     found = _examples(base.name, rows, answers, skipped, required=required)
-    if wanted.limit or not wanted.sample:
+    if wanted.sample and not wanted.limit:
+        examples = stratified_sample(found, counts, wanted.sample, wanted.seed)
+    else:
         examples = list(islice(found, wanted.limit))
         if wanted.sample:
             first = Counter(example.label for example in examples)
             examples = stratified_sample(examples, first, wanted.sample, wanted.seed)
-    else:
-        examples = stratified_sample(found, counts, wanted.sample, wanted.seed)
     if not examples:
         raise InputError(
             f"In {base.name}, every row has an empty text ({listing(base.columns.values())} were "

@@ -6,7 +6,6 @@ That is decided once, from all the distinct cells of the file.
 from __future__ import annotations
 
 import ast
-import json
 import logging
 import re
 from collections import Counter
@@ -15,8 +14,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from robuststance.core import Answer, InputError
-from robuststance.data.files.table import Nested, NoLabel, as_cell
-from robuststance.data.labels import label_key, tidy_label
+from robuststance.data.files.table import Nested, NoLabel, as_cell, from_json
+from robuststance.data.labels import label_key, label_sizes, tidy_label
 from robuststance.data.wording import listing, quoted
 
 log = logging.getLogger("robuststance")
@@ -76,9 +75,8 @@ def read_labels(
         for cell, value in parsed.items()
         if cell not in answers
     }
-    spelled = _usual_spellings(lists, counts)
-    lists = {cell: sorted({spelled[x] for x in labels}) for cell, labels in lists.items()}
-    sizes = _sizes(lists, counts)
+    lists = _with_usual_spellings(lists, counts)
+    sizes = label_sizes((labels, counts[cell]) for cell, labels in lists.items())
     marks = {x for x in sizes if _is_mark(x, sizes) and not rules.names(rules.keep, x)}
     dropped = {label for label in sizes if rules.names(rules.drop, label)}
     for wanted in rules.drop:
@@ -107,7 +105,8 @@ def _parse(cell: LabelCell, columns: Sequence[str]) -> _Parsed:
     if isinstance(cell, tuple):
         # The fields of a struct are `cats.A` and `cats.B`.
         stem = columns[0].find(".") + 1
-        stem *= all(name.startswith(columns[0][:stem]) for name in columns)
+        if not all(name.startswith(columns[0][:stem]) for name in columns):
+            stem = 0
         return {name[stem:]: bit for name, bit in zip(columns, cell, strict=True)}
     text = cell.strip()
     if not isinstance(cell, Nested) and not text.endswith(("]", "}", ")")):
@@ -132,8 +131,8 @@ def _parse(cell: LabelCell, columns: Sequence[str]) -> _Parsed:
 
 def _decoded(text: str) -> object:
     """JSON, or a list or a dict as Python and NumPy print them, which is how pandas saves them."""
-    with suppress(ValueError, RecursionError):
-        return json.loads(text)
+    if (value := from_json(text)) is not None:
+        return value
     if _PRINTED_LIST.fullmatch(text):
         return [
             item.strip(item[0]) if item[0] in "'\"" else item.rstrip(".")
@@ -219,19 +218,13 @@ def _split_joined(name: str, parsed: dict[LabelCell, _Parsed], rules: LabelRules
             return
 
 
-def _sizes(lists: Mapping[LabelCell, list[str]], counts: Mapping[LabelCell, int]) -> Counter[str]:
-    sizes: Counter[str] = Counter()
-    for cell, labels in lists.items():
-        sizes.update(dict.fromkeys(labels, counts[cell]))
-    return sizes
-
-
-def _usual_spellings(
+def _with_usual_spellings(
     lists: Mapping[LabelCell, list[str]], counts: Mapping[LabelCell, int]
-) -> dict[str, str]:
+) -> dict[LabelCell, list[str]]:
+    sizes = label_sizes((labels, counts[cell]) for cell, labels in lists.items())
     usual: dict[str, str] = {}
-    by_size = _sizes(lists, counts).most_common()
-    return {label: usual.setdefault(label_key(label), label) for label, _ in by_size}
+    spelled = {label: usual.setdefault(label_key(label), label) for label, _ in sizes.most_common()}
+    return {cell: sorted({spelled[x] for x in labels}) for cell, labels in lists.items()}
 
 
 def _is_mark(label: str, sizes: Counter[str]) -> bool:

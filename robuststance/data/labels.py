@@ -6,15 +6,16 @@ import logging
 import re
 import shlex
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from robuststance.core import NO_ANSWER, Dataset, InputError, ModelError, labels_in
+from robuststance.core import NO_ANSWER, Answer, Dataset, InputError, ModelError, labels_in
 from robuststance.data.wording import listing, place, quoted
 
 log = logging.getLogger("robuststance")
 
-_POLES = {
+_POLARITIES = {
     **dict.fromkeys(
         "favor favour for pro support supports agree agrees positive pos same true yes 1".split(), 1
     ),
@@ -27,7 +28,7 @@ _POLES = {
     **dict.fromkeys([*"positiv positivo positiva positif dafür pour".split(), "a favor"], 1),
     **dict.fromkeys([*"negativ negativo negativa négatif dagegen contre".split(), "en contra"], -1),
 }
-FLAGS = frozenset({"true", "false", "yes", "no"})
+YES_OR_NO = frozenset({"true", "false", "yes", "no"})
 NEUTRAL = frozenset("none neutral neither other unrelated discuss mixed unclear na n/a".split())
 _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,15})(?:[.,]0+)?(?:[eE][+-]?0+)?", re.ASCII)
 _NUMBERED = re.compile(r"label_(\d+)", re.ASCII)
@@ -40,12 +41,20 @@ def tidy_label(label: str) -> str:
     return str(int(number[1])) if number else label
 
 
+def label_sizes(answers: Iterable[tuple[Answer | Sequence[str], int]]) -> Counter[str]:
+    """The rows that have each label, from the rows that have each answer."""
+    sizes: Counter[str] = Counter()
+    for answer, count in answers:
+        sizes.update(dict.fromkeys(labels_in(answer), count))
+    return sizes
+
+
 def label_key(label: str) -> str:
     """Equal for all spellings of one label."""
     return tidy_label(unicodedata.normalize("NFKC", label).strip().removesuffix(".")).casefold()
 
 
-def _bare(label: str) -> str:
+def _loose_key(label: str) -> str:
     """The key, with the `LABEL_1` of a model that has no names read as `1`."""
     key = label_key(label)
     numbered = _NUMBERED.fullmatch(key)
@@ -54,8 +63,8 @@ def _bare(label: str) -> str:
 
 def pole(label: str, *, numbers: bool = True) -> int | None:
     """1 for favor and its aliases, -1 for their opposites, None for any other label."""
-    key = _bare(label)
-    return _POLES.get(key) if numbers or not key[-1:].isdigit() else None
+    key = _loose_key(label)
+    return _POLARITIES.get(key) if numbers or not key[-1:].isdigit() else None
 
 
 def _named(name: str, labels: Iterable[str]) -> str | None:
@@ -66,7 +75,7 @@ def _named(name: str, labels: Iterable[str]) -> str | None:
 
 
 def _aliases(label: str, others: Sequence[str]) -> list[str]:
-    # Among three or more classes, 0 and 1 are positions and not poles.
+    # Among three or more classes, 0 and 1 are positions and not opposites.
     numbers = len(others) <= 2
     side = pole(label)
     return [other for other in others if side and pole(other, numbers=numbers) == side]
@@ -114,8 +123,8 @@ class LabelMap:
         return f"{declared} (model)" if declared in self.to_model else declared
 
     def _learn(self, answer: str) -> str:
-        labels, key = self.data_labels, _bare(answer)
-        same = [label for label in labels if _bare(label) == key]
+        labels, key = self.data_labels, _loose_key(answer)
+        same = [label for label in labels if _loose_key(label) == key]
         same = same or [label for label in labels if str(self.numbers.get(label)) == key]
         if (
             not same
@@ -151,7 +160,9 @@ def _yes_or_no(answer: str, labels: Sequence[str]) -> list[str]:
     one, other = sorted(labels, key=len) if len(labels) == 2 else ("", "")
     if label_key(other) != f"not {label_key(one)}":
         return []
-    return [one if _bare(answer) in ("1", "true", "yes") or _named(answer, [one]) else other]
+    return [
+        one if _loose_key(answer) in ("1", "true", "yes") or _named(answer, [one]) else other
+    ]
 
 
 def match_labels(
@@ -200,7 +211,9 @@ def _further_matches(
     multi_label: bool,
 ) -> Iterator[dict[str, str]]:
     """Ways to match the labels that are left, the most trusted first."""
-    numbers = {label: str(dataset.label_numbers.get(label, _bare(label))) for label in labels}
+    numbers = {
+        label: str(dataset.label_numbers.get(label, _loose_key(label))) for label in labels
+    }
     positions = {str(index): name for index, name in enumerate(declared)}
     by_index = _extend(matched, {label: positions.get(numbers[label]) for label in labels})
     if dataset.multi_label:
@@ -213,10 +226,13 @@ def _further_matches(
         if len(labels) > 2:
             yield by_index
         return
-    if dataset.label_numbers and all(_bare(name).isdigit() for name in declared):
+    if dataset.label_numbers and all(_loose_key(name).isdigit() for name in declared):
         yield _extend(
             matched,
-            {x: next((y for y in declared if _bare(y) == numbers[x]), None) for x in labels},
+            {
+                x: next((y for y in declared if _loose_key(y) == numbers[x]), None)
+                for x in labels
+            },
         )
     aliases = {label: _aliases(label, declared) for label in labels}
     yield _extend(matched, {x: found[0] for x, found in aliases.items() if len(found) == 1})
@@ -244,7 +260,11 @@ def _unknown_label(
         else f"If {dataset.columns.get('label', 'this')!r} is not the column of labels, give "
         "--label COLUMN or --no-labels. Otherwise match"
     )
-    if not any_matched and len(declared) > 1 and all(_bare(name).isdigit() for name in declared):
+    if (
+        not any_matched
+        and len(declared) > 1
+        and all(_loose_key(name).isdigit() for name in declared)
+    ):
         advice = "Name the model's classes in its order with --classes A,B,..., or match"
     advice += " them with --labels DATA=MODEL,..."
     if multi_label and not dataset.multi_label and len(unknown) == len(dataset.labels) == 2:
@@ -306,9 +326,8 @@ def _refuse_stray(dataset: Dataset, given: Mapping[str, str]) -> None:
     """With no model's labels to go by, a rare third label beside two opposites is a mistake."""
     counts, rows = dataset.labels, len(dataset.examples)
     usual, others = (labels := _by_frequency(dataset))[:2], labels[2:]
-    if {pole(label) for label in usual} != {1, -1} or sum(
-        map(counts.__getitem__, usual)
-    ) < 0.75 * rows:
+    usual_rows = sum(counts[label] for label in usual)
+    if {pole(label) for label in usual} != {1, -1} or usual_rows < 0.75 * rows:
         return
     # In a small file any class may be rare, but none of them lies outside 0, 1, 2.
     bits = set(usual) == {"0", "1"}

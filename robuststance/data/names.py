@@ -23,6 +23,8 @@ LABEL = _ranks(
     "category side",
     "cats intents",
 )
+TEXT_NAMES = frozenset().union(*TEXT)
+LABEL_NAMES = frozenset().union(*LABEL)
 LIKELY_LABEL = _ranks("intent intentname tag tags categories classes emotion emotions topics")
 """These only choose among columns whose content could be labels."""
 TARGET = _ranks(

@@ -10,7 +10,7 @@ from robuststance.core import InputError
 from robuststance.data import limits, names
 from robuststance.data.columns import Column, Columns
 from robuststance.data.label_cells import BITS
-from robuststance.data.labels import FLAGS, label_key, pole
+from robuststance.data.labels import YES_OR_NO, label_key, pole
 from robuststance.data.wording import listing
 
 log = logging.getLogger("robuststance")
@@ -23,8 +23,8 @@ def find_roles(
 
     Not every command needs labels, so a doubt about their column is returned and not raised.
     """
-    find_pair(columns)
-    find_text(columns)
+    _find_pair(columns)
+    _find_text(columns)
     doubt = None
     try:
         _find_label(columns, multi_label)
@@ -46,7 +46,7 @@ def _narrow(candidates: Sequence[Column], *tests: Callable[[Column], object]) ->
     return candidates
 
 
-def find_pair(columns: Columns) -> None:
+def _find_pair(columns: Columns) -> None:
     roles = columns.roles
     for keys in names.PAIRS:
         first, second = ([x for x in columns.all if x.key == key] for key in keys)
@@ -68,17 +68,16 @@ def find_pair(columns: Columns) -> None:
         return
 
 
-def find_text(columns: Columns) -> None:
+def _find_text(columns: Columns) -> None:
     """By name alone: `text`, or else a name such as `review_text`."""
     free = [column for column in columns.free if not column.is_tools_own]
     wordy = [column for column in free if not column.is_numeric]
     named = columns.named(names.TEXT, wordy) or columns.named(names.TEXT[:1], free)
     if not named or all(column.is_numeric and column.key != "text" for column in named):
-        vocabulary = frozenset().union(*names.TEXT)
         named = [
             column
             for column in wordy
-            if column.words and column.words[-1] in vocabulary and column.mean_words >= 2
+            if column.words and column.words[-1] in names.TEXT_NAMES and column.mean_words >= 2
             if not column.is_bookkeeping and names.LABEL[0].isdisjoint(column.words)
         ]
     columns.settle("text", _narrow(named, lambda x: x.values, lambda x: x.mean_words >= 2))
@@ -214,7 +213,7 @@ def _are_codes(column: Column) -> bool:
 
 
 def _is_stance(column: Column) -> bool:
-    return column.is_polar and any(pole(key, numbers=False) for key in column.classes - FLAGS)
+    return column.is_polar and any(pole(key, numbers=False) for key in column.classes - YES_OR_NO)
 
 
 def _agree(candidates: Sequence[Column]) -> bool:

@@ -23,7 +23,7 @@ DataRow = tuple[int, str, LabelCell, str | None, str | None, Mapping[str, str], 
 
 
 class RowReader:
-    """Makes rows that share their labels, targets and `meta`, and notes what is amiss."""
+    """Makes rows that share their labels, targets and `meta`, and notes the faulty ones."""
 
     def __init__(
         self,

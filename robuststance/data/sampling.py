@@ -10,15 +10,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from random import Random
 
 from robuststance.core import Answer, Example, labels_in
+from robuststance.data.labels import label_sizes
 
 _COUNTERS = 1 << 22
 
 
 def _strata(counts: Mapping[Answer, int]) -> Callable[[Answer], str]:
     """A row with several labels goes with its rarest."""
-    sizes: Counter[str] = Counter()
-    for answer, count in counts.items():
-        sizes.update(dict.fromkeys(labels_in(answer), count))
+    sizes = label_sizes(counts.items())
     rarest = {x: min(labels_in(x), key=lambda y: (sizes[y], y), default="") for x in counts}
     return rarest.__getitem__
 
@@ -55,9 +54,7 @@ def stratified_sample(
 ) -> list[Example]:
     """In the file's order, holding only what is drawn. `counts` are the rows of each answer."""
     stratum_of = _strata(counts)
-    sizes: Counter[str] = Counter()
-    for answer, count in counts.items():
-        sizes[stratum_of(answer)] += count
+    sizes = label_sizes((stratum_of(answer), count) for answer, count in counts.items())
     quotas = _quotas(sizes, size, Random(seed))
     heaps: dict[str, list[tuple[int, int, Example]]] = {name: [] for name in sizes}
     best: dict[str, tuple[int, Example]] = {}

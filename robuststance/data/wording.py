@@ -13,9 +13,12 @@ def quoted(value: str) -> str:
 
 
 def listing(values: Iterable[str]) -> str:
-    values = list(values)
-    more = f" and {len(values) - _MOST_ITEMS:,} more" if len(values) > _MOST_ITEMS else ""
-    return ", ".join(map(quoted, values[:_MOST_ITEMS])) + more
+    return first_few([quoted(value) for value in values])
+
+
+def first_few(items: Sequence[str], most: int = _MOST_ITEMS) -> str:
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more
 
 
 def place(name: str, line: int | None, position: int) -> str:
@@ -26,6 +29,5 @@ def place(name: str, line: int | None, position: int) -> str:
 def places(rows: Sequence[tuple[int | None, int]]) -> str:
     """Several rows, each given as its line and its position."""
     unit = "row" if rows[-1][0] is None else "line"
-    numbers = ", ".join(str(line or position + 1) for line, position in rows[:_MOST_ITEMS])
-    more = f" and {len(rows) - _MOST_ITEMS:,} more" if len(rows) > _MOST_ITEMS else ""
-    return f"{unit}{'s' * (len(rows) > 1)} {numbers}{more}"
+    numbers = first_few([str(line or position + 1) for line, position in rows])
+    return f"{unit}s {numbers}" if len(rows) > 1 else f"{unit} {numbers}"

@@ -15,13 +15,14 @@ from typing import Any
 
 from robuststance.core import InputError
 from robuststance.data import limits
-from robuststance.data.files.header import known_names
+from robuststance.data.files.header import MOST_TITLE_ROWS, known_names
 from robuststance.data.files.opening import DataFile
 from robuststance.data.files.table import (
     NumberedRow,
     Splits,
     Table,
     as_cell,
+    cell_rows,
     class_names,
     filled_rows,
     first_rows,
@@ -59,23 +60,17 @@ def read_parquet(file: DataFile) -> Table:
         headers = parquet.schema_arrow.empty_table().flatten().column_names
         stored = json.loads((parquet.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
         classes = class_names(stored.get("info", stored).get("features") or {})
-
-    def batches() -> Iterator[Any]:
-        with damage_reported(file.name, "Parquet file"):
-            yield from parquet.iter_batches(_BATCH_ROWS, use_threads=False)
-
-    # The stated size counts a repeated value once.
-    size = 0
-    for batch in batches():
-        size += max(batch.nbytes, batch.num_rows)
-        limits.check_size(file.name, size)
+        # The stated size counts a repeated value once.
+        size = 0
+        for batch in parquet.iter_batches(_BATCH_ROWS, use_threads=False):
+            size += max(batch.nbytes, batch.num_rows)
+            limits.check_size(file.name, size)
 
     def rows() -> Iterator[NumberedRow]:
-        for batch in batches():
-            with damage_reported(file.name, "Parquet file"):
-                flat = pyarrow.Table.from_batches([batch]).flatten()
-                columns = [list(map(as_cell, column.to_pylist())) for column in flat.columns]
-            yield from ((None, cells) for cells in zip(*columns, strict=True))
+        with damage_reported(file.name, "Parquet file"):
+            for batch in parquet.iter_batches(_BATCH_ROWS, use_threads=False):
+                columns = pyarrow.Table.from_batches([batch]).flatten().columns
+                yield from cell_rows(zip(*(column.to_pylist() for column in columns), strict=True))
 
     return with_class_names(Table(file.name, headers, rows, "Parquet"), classes)
 
@@ -129,13 +124,15 @@ def _choose_sheet(name: str, sheets: list[Any], asked: Collection[str]) -> Any:
 
     def likeness(sheet: Any) -> tuple[bool, bool, bool]:
         rows = [cells for _, cells in first_rows(filled_rows(_sheet_rows(name, sheet)))]
-        named = any(known_names(cells, asked) >= 2 for cells in rows[:30])
+        named = any(known_names(cells, asked) >= 2 for cells in rows[:MOST_TITLE_ROWS])
         return named, sum(len(cells) > 1 for cells in rows) > 1, bool(rows)
 
     visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
     if not visible:
         raise InputError(f"{name} has no worksheet.")
-    scores = [likeness(sheet) for sheet in visible] if len(visible) > 1 else [(True,) * 3]
+    if len(visible) == 1:
+        return visible[0]
+    scores = list(map(likeness, visible))
     best, *rivals = (x for x, own in zip(visible, scores, strict=True) if own == max(scores))
     if rivals:
         log.warning(
@@ -144,7 +141,7 @@ def _choose_sheet(name: str, sheets: list[Any], asked: Collection[str]) -> Any:
             best.title,
             listing(sheet.title for sheet in rivals),
         )
-    elif len(visible) > 1:
+    else:
         log.info("%s: reading the sheet %r.", name, best.title)
     return best
 

@@ -12,15 +12,14 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import tee
 
-from robuststance.data.files.header import is_number, known_names
+from robuststance.data.files.header import MOST_TITLE_ROWS, is_number, known_names
 from robuststance.data.files.quoting import CsvDialect, NumberedLine, ParsedRow
 from robuststance.data.labels import pole
-from robuststance.data.names import TEXT, name_key
+from robuststance.data.names import TEXT_NAMES, name_key
 
 _SEPARATORS = "\t,;| "
 _ONE_COLUMN = "\uffff"
 """A separator that no text holds."""
-_TOP_ROWS = 30
 _LONGEST_LABEL = 40
 
 _Fit = tuple[int, float, int]
@@ -44,7 +43,7 @@ def find_dialect(
     ]
     (header, share, _), best = max(fits, key=lambda fit: fit[0], default=(_NO_FIT, None))
     first = next(iter(text.strip().splitlines()), "")
-    is_list = len(first) < 20 and name_key(first) in TEXT[0] | TEXT[1]
+    is_list = len(first) < 20 and name_key(first) in TEXT_NAMES
     if best is None or (not header and not separator and (share < 0.6 or is_list)):
         return _with_quoting(sample, CsvDialect(_ONE_COLUMN, width=1))
     double, single = (_with_quoting(sample, replace(best, quote=quote)) for quote in "\"'")
@@ -101,7 +100,7 @@ def _fit(
         count >= max(2, len(rows) - 1) and any(row and dialect.unwrapped(row) for _, row in parsed)
     ):
         return _NO_FIT, dialect
-    header = next((row for row in rows[:_TOP_ROWS] if known_names(row, asked) >= 2), None)
+    header = next((row for row in rows[:MOST_TITLE_ROWS] if known_names(row, asked) >= 2), None)
     one_name = len(rows[0]) > 1 and known_names(rows[0], asked) > 0 and share > 0.5
     labels = _label_column([row for row in rows if len(row) == width], width)
     fit = 2 if header else one_name, share, -len(labels[1] if labels else rows)

@@ -10,9 +10,9 @@ from functools import cache
 from typing import Any
 
 from robuststance.core import InputError
-from robuststance.data.files.table import Nested, NoLabel, NumberedRow, Table, as_cell
+from robuststance.data.files.table import Nested, NoLabel, NumberedRow, Table, as_cell, from_json
 from robuststance.data.labels import label_key
-from robuststance.data.names import TEXT, name_key
+from robuststance.data.names import TEXT_NAMES, name_key
 from robuststance.data.wording import place
 
 _JUDGED = {"accept", "reject"}
@@ -24,16 +24,13 @@ _LABEL_STUDIO_OWN = {"id", "annotator", "annotation_id", "created_at", "updated_
 def adapt(table: Table) -> Table:
     names = set(table.columns)
     if "answer" in names and names & {"_input_hash", "label", "accept"}:
-        at = table.columns.index("answer")
-        verdicts = {label_key(x) for cells in table.sample for x in cells[at : at + 1]} - {""}
+        verdicts = set(map(label_key, table.first_cells(table.columns.index("answer")))) - {""}
         if verdicts & _VERDICTS and ("_input_hash" in names or verdicts <= _VERDICTS):
             return _prodigy(table)
     if any(name.startswith("data.") for name in names):
         for column in names & {"annotations", "completions"}:
-            if any(
-                isinstance(_decoded(cells[table.columns.index(column)]), list)
-                for cells in table.sample
-            ):
+            cells = table.first_cells(table.columns.index(column))
+            if any(isinstance(from_json(cell), list) for cell in cells):
                 return _label_studio(table, column)
     if names >= {"annotation_id", "annotator"}:
         return _from_tool(
@@ -50,19 +47,12 @@ def adapt(table: Table) -> Table:
 def _question(names: set[str]) -> list[str]:
     """The one column beside the text in Label Studio's flat exports, even if named `topic`."""
     own = {name for name in names - _LABEL_STUDIO_OWN if not name.endswith(".choices")}
-    others = [name for name in own if name_key(name) not in TEXT[0] | TEXT[1]]
+    others = [name for name in own if name_key(name) not in TEXT_NAMES]
     return others if len(others) == 1 < len(own) else []
 
 
 def _from_tool(table: Table, tool: str, **changes: Any) -> Table:
     return replace(table, format=f"{tool} {table.format}", partly_labelled=True, **changes)
-
-
-def _decoded(cell: str) -> Any:
-    try:
-        return json.loads(cell)
-    except (ValueError, RecursionError):
-        return None
 
 
 def _prodigy(table: Table) -> Table:
@@ -99,7 +89,7 @@ def _prodigy(table: Table) -> Table:
     def rows() -> Iterator[NumberedRow]:
         done: set[str] = set()
         for line, cells in table.rows():
-            row = dict.fromkeys(table.columns, "") | dict(zip(table.columns, cells, strict=False))
+            row = table.record(cells)
             row[column] = label(row, done)
             if key(row["answer"]) == "ignore":
                 row["answer"] = _IGNORED
@@ -115,7 +105,7 @@ def _label_studio(table: Table, column: str) -> Table:
     def tasks() -> Iterator[tuple[NumberedRow, list[Any], list[dict[str, tuple[str, ...]]]]]:
         for position, (line, cells) in enumerate(table.rows()):
             try:
-                every = _decoded(cells[at] or "[]")
+                every = from_json(cells[at] or "[]")
                 done = [
                     one for one in every if not (one.get("was_cancelled") or one.get("skipped"))
                 ]
@@ -136,9 +126,7 @@ def _label_studio(table: Table, column: str) -> Table:
             yield line, [*labels, *cells]
 
     # A question's name is free, and may be that of a text column.
-    names = [
-        f"{name} choice" if name_key(name) in TEXT[0] | TEXT[1] else name for name in questions
-    ]
+    names = [f"{name} choice" if name_key(name) in TEXT_NAMES else name for name in questions]
     own = [name for name in table.columns if not name.startswith("data.")]
     added = replace(table, headers=[*names, *table.headers], rows=rows)
     return _from_tool(added, "Label Studio", label_columns=names, bookkeeping={*own} - {*names})

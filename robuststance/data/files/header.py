@@ -5,13 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Sequence
 
-from robuststance.data.labels import FLAGS, label_key, pole
-from robuststance.data.names import LABEL, is_known, name_key
+from robuststance.data.labels import YES_OR_NO, label_key, pole
+from robuststance.data.names import LABEL_NAMES, is_known, name_key
 
 Cells = Sequence[str]
 
-_MOST_TITLE_ROWS = 30
-_LABEL_NAMES = frozenset().union(*LABEL)
+MOST_TITLE_ROWS = 30
 _NUMBER = re.compile(r"\s*[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?\s*")
 
 
@@ -27,13 +26,13 @@ def known_names(row: Cells, asked: Collection[str] = ()) -> int:
 
 def find_header(rows: Sequence[Cells], asked: Collection[str] = ()) -> int | None:
     """The header's position among `rows`, none of which is blank. Rows above it are titles."""
-    top = rows[:_MOST_TITLE_ROWS]
+    top = rows[:MOST_TITLE_ROWS]
     if top and _is_numbering(top[0], rows[1:]):
         return 0
     usual = []
     for index, row in enumerate(top):
         if known_names(row, asked) >= 2:
-            if any(name_key(cell) in _LABEL_NAMES for cell in row if len(cell) < 40):
+            if any(name_key(cell) in LABEL_NAMES for cell in row if len(cell) < 40):
                 return index
             usual.append(index)
         elif any(" " in cell.strip() for cell in row) and _recurs(row, rows[index + 1 :]):
@@ -50,7 +49,7 @@ def find_header(rows: Sequence[Cells], asked: Collection[str] = ()) -> int | Non
         return max(named, key=lambda index: _filled(rows[index]))
     widest = max((_filled(rows[index]) for index in candidates), default=0)
     at = next((index for index in candidates if _filled(rows[index]) == widest), None)
-    return at if at is not None and _stands_out(rows[at], rows[at + 1 :]) else None
+    return at if at is not None and _looks_like_header(rows[at], rows[at + 1 :]) else None
 
 
 def _filled(row: Cells) -> int:
@@ -91,21 +90,19 @@ def _is_data(row: Cells, below: Sequence[Cells]) -> bool:
         if is_number(cell):
             return all(map(is_number, values))
         # Over `yes` and `no`, `positive` is a name; over `negative`, it is a label.
-        is_flag = label_key(cell) in FLAGS
+        is_yes_or_no = label_key(cell) in YES_OR_NO
         return bool(pole(cell)) and any(
-            pole(value, numbers=False) and (label_key(value) in FLAGS) == is_flag
+            pole(value, numbers=False) and (label_key(value) in YES_OR_NO) == is_yes_or_no
             for value in set(values)
         )
 
     return _recurs(row, below) or any(fits(*column) for column in _columns(row, below))
 
 
-def _stands_out(row: Cells, below: Sequence[Cells]) -> bool:
+def _looks_like_header(row: Cells, below: Sequence[Cells]) -> bool:
     """Whether a row of unknown words differs from the rows under it as a header would."""
     columns = _columns(row, below)
-    if len(columns) < 2:
-        return False
-    if not all(_could_be_name(cell.strip()) for cell, _ in columns):
+    if len(columns) < 2 or not all(_could_be_name(cell.strip()) for cell, _ in columns):
         return False
     short = all(len(cell.split()) <= 3 for cell, _ in columns)
     for _, values in columns:

@@ -6,7 +6,6 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 from robuststance.core import InputError
 from robuststance.data.files.opening import TextFile
@@ -17,7 +16,7 @@ from robuststance.data.wording import place
 # fastText takes a word with this prefix for a label wherever it stands. Its own scripts put " ,"
 # after it, and doccano appends comments.
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,;]+)(?: ,)?(?:\s|\Z)")
-_TREC_LINE = re.compile(r"(([A-Z]{3,4}):[a-z]+)\s(.*)", re.DOTALL)
+_TREC_LINE = re.compile(r"(?P<label>(?P<coarse>[A-Z]{3,4}):[a-z]+)\s(?P<text>.*)", re.DOTALL)
 _LABELLED_LINES = (
     re.compile(
         r"(?P<label>-?\d{1,2}|(?i:pos|neg|positive|negative|neutral|spam|ham)):? (?P<text>.*)"
@@ -27,6 +26,7 @@ _LABELLED_LINES = (
 )
 """As in SST's `1 a fine film` and Financial PhraseBank's `Sales rose .@positive`."""
 _FIRST_WORD = re.compile(r"(?P<label>\S+) (?P<text>.*)")
+_SNAKE_CASE = re.compile(r"[^\W_]+_\w")
 
 
 def _lines(file: TextFile) -> Iterator[tuple[int, str]]:
@@ -44,43 +44,41 @@ def _cut_lines(
 
 def read_tagged_lines(file: TextFile, first: Sequence[str]) -> Table | None:
     """fastText's or TREC's lines, if the `first` lines are such."""
-
-    def mostly(found: Callable[[str], object]) -> bool:
-        return 2 * sum(bool(found(line)) for line in first) > len(first)
-
-    if mostly(_FASTTEXT_LABEL.search) and not is_known(re.split("[\t,;]", first[0])[0]):
+    if _most(first, _FASTTEXT_LABEL.search) and not is_known(re.split("[\t,;]", first[0])[0]):
         return _cut_lines(file, "fastText", ["text", "label"], _cut_fasttext)
-    if mostly(_TREC_LINE.fullmatch):
-        return _cut_lines(file, "TREC", ["text", "label", "coarse"], _cut_trec)
+    if _most(first, _TREC_LINE.fullmatch):
+        return _matched_lines(file, "TREC", ["text", "label", "coarse"], _TREC_LINE)
     return None
 
 
 def read_labelled_lines(file: TextFile, first: Sequence[str]) -> Table | None:
     """Lines that all start or end with one of a few words, which would give the label away."""
+    patterns = list(_LABELLED_LINES)
     # No sentence starts as `card_lost Where is my card?` does.
-    snake_case = 2 * sum(bool(re.match(r"[^\W_]+_\w", line)) for line in first) > len(first)
-    for pattern in (*_LABELLED_LINES, *[_FIRST_WORD] * snake_case):
+    if _most(first, _SNAKE_CASE.match):
+        patterns.append(_FIRST_WORD)
+    for pattern in patterns:
         found = [pattern.fullmatch(line.rstrip("\r\n")) for line in first]
         if all(found) and 2 * len({x["label"] for x in found if x}) <= len(first):
-            return _cut_lines(
-                file, "a text and its label a line", ["text", "label"], partial(_cut, pattern)
-            )
+            return _matched_lines(file, "a text and its label a line", ["text", "label"], pattern)
     return None
 
 
-def _cut(pattern: re.Pattern[str], line: str) -> list[str]:
-    found = pattern.fullmatch(line)
-    return [found["text"], found["label"]] if found else [line, ""]
+def _most(lines: Sequence[str], test: Callable[[str], object]) -> bool:
+    return 2 * sum(bool(test(line)) for line in lines) > len(lines)
+
+
+def _matched_lines(file: TextFile, kind: str, groups: list[str], pattern: re.Pattern[str]) -> Table:
+    def cut(line: str) -> list[str]:
+        found = pattern.fullmatch(line)
+        return list(found.group(*groups)) if found else [line] + [""] * (len(groups) - 1)
+
+    return _cut_lines(file, kind, groups, cut)
 
 
 def _cut_fasttext(line: str) -> list[str]:
     text = _FASTTEXT_LABEL.sub("", line).partition(" __comment__")[0]
     return [text.strip(), as_cell(_FASTTEXT_LABEL.findall(line))]
-
-
-def _cut_trec(line: str) -> list[str]:
-    found = _TREC_LINE.fullmatch(line)
-    return [found[3], found[1], found[2]] if found else [line, "", ""]
 
 
 def read_texts(file: TextFile, *, keep_blank: bool) -> Table:
@@ -118,16 +116,7 @@ def with_label_table(table: Table, labels: Table) -> Table:
             f"{table.name} has {counts[0]:,} rows, but {labels.name} has {counts[1]:,} labels. "
             "It needs one for each row, in the same order."
         )
-    width, ids = len(table.headers), {cells[0] for cells in labels.sample}
-    key = next(
-        (
-            at
-            for at in range(width if len(labels.headers) > 1 else 0)
-            if table.headers[at].strip() == labels.headers[0].strip() != ""
-            or ids == {cell for cells in table.sample for cell in cells[at : at + 1]}
-        ),
-        None,
-    )
+    width, key = len(table.headers), _id_column(table, labels)
     start = 0 if key is None else 1
 
     def rows() -> Iterator[NumberedRow]:
@@ -149,3 +138,12 @@ def with_label_table(table: Table, labels: Table) -> Table:
         format=f"{table.format}, labels from {labels.name}",
         label_columns=joined.columns[width:],
     )
+
+
+def _id_column(table: Table, labels: Table) -> int | None:
+    if len(labels.headers) > 1:
+        name, ids = labels.headers[0].strip(), set(labels.first_cells(0))
+        for at, header in enumerate(table.headers):
+            if (name and header.strip() == name) or set(table.first_cells(at)) == ids:
+                return at
+    return None

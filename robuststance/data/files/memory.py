@@ -11,7 +11,7 @@ from robuststance.data.files.table import (
     NumberedRow,
     Splits,
     Table,
-    as_cell,
+    cell_rows,
     class_names,
     from_items,
     with_class_names,
@@ -40,19 +40,14 @@ def read_object(source: Any, asked: Collection[str]) -> Table | Splits:
 
 
 def from_columns(name: str, columns: Mapping[Any, Any]) -> Table:
+    headers = list(map(str, columns))
     sizes = {
         len(values) if isinstance(values, Sized) and not isinstance(values, str | Mapping) else -1
         for values in columns.values()
     }
     if len(sizes) > 1 or -1 in sizes:
-        raise InputError(
-            f"In {name}, the columns {listing(map(str, columns))} must be lists of one length."
-        )
-    return Table(name, list(map(str, columns)), lambda: _cells(zip(*columns.values(), strict=True)))
-
-
-def _cells(rows: Iterable[Iterable[object]]) -> Iterator[NumberedRow]:
-    return ((None, list(map(as_cell, row))) for row in rows)
+        raise InputError(f"In {name}, the columns {listing(headers)} must be lists of one length.")
+    return Table(name, headers, lambda: cell_rows(zip(*columns.values(), strict=True)))
 
 
 def _from_frame(frame: Any) -> Table:
@@ -61,7 +56,7 @@ def _from_frame(frame: Any) -> Table:
 
     def rows() -> Iterator[NumberedRow]:
         columns = [column for _, column in frame.items()]
-        return _cells(zip(*columns, *map(frame.index.get_level_values, named), strict=True))
+        return cell_rows(zip(*columns, *map(frame.index.get_level_values, named), strict=True))
 
     return Table(NAME, headers, rows, "DataFrame", index=frame.index)
 

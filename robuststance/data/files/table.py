@@ -64,11 +64,16 @@ class Table:
     def sample(self) -> list[Sequence[str]]:
         return [cells for _, cells in first_rows(self.rows())]
 
+    def first_cells(self, at: int) -> list[str]:
+        return [cells[at] for cells in self.sample if at < len(cells)]
+
+    def record(self, cells: Sequence[str]) -> dict[str, str]:
+        return dict.fromkeys(self.columns, "") | dict(zip(self.columns, cells, strict=False))
+
     def records(self) -> Iterator[tuple[int, dict[str, str]]]:
         """Each row by column, with its line or, in a source without lines, its number from 1."""
-        empty = dict.fromkeys(self.columns, "")
         for number, (line, cells) in enumerate(self.rows(), 1):
-            yield line or number, empty | dict(zip(self.columns, cells, strict=False))
+            yield line or number, self.record(cells)
 
 
 Splits = Mapping[str, Callable[[], Table]]
@@ -138,6 +143,17 @@ def as_cell(value: object) -> str:
         except RecursionError:
             return Nested("(nested too deeply)")
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def from_json(cell: str) -> Any:
+    try:
+        return json.loads(cell)
+    except (ValueError, RecursionError):
+        return None
+
+
+def cell_rows(rows: Iterable[Iterable[object]]) -> Iterator[NumberedRow]:
+    return ((None, list(map(as_cell, row))) for row in rows)
 
 
 def _flat(record: Mapping[object, object], prefix: str = "") -> dict[str, object]:

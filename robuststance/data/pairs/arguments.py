@@ -33,10 +33,7 @@ def read_arguments(source: object, **columns: Any) -> list[Argument]:
     `target` and `label` may stand for `debate` and `stance`. Without a topic column each debate is
     its own topic. Arguments that take no side (NONE, neutral) are left out, with a notice.
     """
-    return arguments_of(read_debates(source, **columns))
-
-
-def arguments_of(dataset: Dataset) -> list[Argument]:
+    dataset = read_debates(source, **columns)
     if dataset.shape == "pair":
         raise InputError(f"There are pairs in {dataset.name}, and not one argument a row.")
     arguments = []
@@ -87,9 +84,7 @@ def read_debates(
         "label": label if stance is None else stance,
     }
     asked = [str(name) for name in (*given.values(), topic) if name is not None]
-    columns = Columns(read_table(source, columns=asked, **file_format))
-    for role, wanted in given.items():
-        columns.give(role, wanted)
+    columns = Columns(read_table(source, columns=asked, **file_format), **given)
     if topic is not None:
         columns.roles["topic"] = columns.lookup(topic, "--topic")
     else:

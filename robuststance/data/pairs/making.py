@@ -12,7 +12,7 @@ from random import Random
 from typing import TypedDict
 
 from robuststance.core import Dataset, Example, InputError
-from robuststance.data.pairs.arguments import arguments_of, read_debates
+from robuststance.data.pairs.arguments import read_arguments, read_debates
 from robuststance.data.pairs.debates import Pair, from_arguments, from_pairs
 from robuststance.data.pairs.overlap import count_seen, text_keys
 from robuststance.data.pairs.splits import SPLITS, SplitSettings
@@ -54,18 +54,18 @@ class PairSplit:
         return dict(zip(PARTS, (self.train, self.dev, self.test), strict=True))
 
     def statistics(self) -> dict[str, PartStatistics]:
-        return {name: self._statistics(part) for name, part in self.parts.items()}
-
-    def _statistics(self, part: Dataset) -> PartStatistics:
-        cases = len(part.examples)
-        return {
-            "cases": cases,
-            "same_side": part.labels.get("True", 0) / cases,
-            "unique_arguments": len(text_keys(part)),
-            "debates": len({row.meta["debate"] for row in part.examples}),
-            "topics": len({row.meta["topic"] for row in part.examples}),
-            "overlap": None if part is self.train else count_seen(part, self.train) / cases,
-        }
+        statistics: dict[str, PartStatistics] = {}
+        for name, part in self.parts.items():
+            cases = len(part.examples)
+            statistics[name] = {
+                "cases": cases,
+                "same_side": part.labels.get("True", 0) / cases,
+                "unique_arguments": len(text_keys(part)),
+                "debates": len({row.meta["debate"] for row in part.examples}),
+                "topics": len({row.meta["topic"] for row in part.examples}),
+                "overlap": None if name == "train" else count_seen(part, self.train) / cases,
+            }
+        return statistics
 
     def save(self, folder: StrPath) -> None:
         """Writes train.csv, dev.csv and test.csv; none is replaced until all are written."""
@@ -104,7 +104,7 @@ def make_pairs(
     if not 0 < test_share < 0.5:
         raise InputError(f"--test-share must lie between 0 and 0.5, not {test_share}.")
     table = read_debates(arguments, **columns)
-    debates = from_pairs(table) if table.shape == "pair" else from_arguments(arguments_of(table))
+    debates = from_pairs(table) if table.shape == "pair" else from_arguments(read_arguments(table))
     if not debates:
         raise InputError(
             f"In {table.name}, no debate has two different arguments. Name the column that groups "
