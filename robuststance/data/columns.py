@@ -12,7 +12,7 @@ from functools import cached_property
 from robuststance.core import InputError
 from robuststance.data.files.header import is_number
 from robuststance.data.files.table import NoLabel, Table
-from robuststance.data.label_cells import BITS
+from robuststance.data.label_cells import BOOLEANS
 from robuststance.data.labels import label_key, pole
 from robuststance.data.names import BOOKKEEPING, Ranks, name_key, name_words
 from robuststance.data.wording import listing
@@ -31,7 +31,8 @@ class Column:
     header: str
     values: Sequence[str]
     """The filled cells among the first rows."""
-    is_tools_own: bool = False
+    is_internal: bool = False
+    """One of a labelling tool's own columns."""
 
     @cached_property
     def key(self) -> str:
@@ -49,7 +50,7 @@ class Column:
     @cached_property
     def is_bookkeeping(self) -> bool:
         is_time = bool(self.values) and all(map(_TIME.fullmatch, self.values))
-        return self.is_tools_own or is_time or not BOOKKEEPING.isdisjoint(self.words)
+        return self.is_internal or is_time or not BOOKKEEPING.isdisjoint(self.words)
 
     @cached_property
     def is_numeric(self) -> bool:
@@ -70,20 +71,20 @@ class Column:
         return sum(bool(pole(value[:40])) for value in self.values) > len(self.values) / 2
 
     @property
-    def is_whole(self) -> bool:
+    def is_integer(self) -> bool:
         """Whole numbers, of which some rows may have several, as in `0,15`."""
         single = sum("," not in value for value in self.values) > len(self.values) / 2
         return all(re.fullmatch(r"-?\d+(,\d+)*" if single else r"-?\d+", x) for x in self.classes)
 
     @property
-    def is_bits(self) -> bool:
-        return self.classes <= {*BITS, "-1"} and not self.is_bookkeeping
+    def is_binary(self) -> bool:
+        return self.classes <= {*BOOLEANS, "-1"} and not self.is_bookkeeping
 
     @property
     def is_categorical(self) -> bool:
         if not self.values or self.mean_words > 4:
             return False
-        if self.is_numeric and not self.is_whole:
+        if self.is_numeric and not self.is_integer:
             return False
         return self.repeats or (self.is_polar and len(self.classes) <= 3)
 
@@ -99,29 +100,29 @@ class Columns:
             for at, (name, header) in enumerate(zip(table.columns, table.headers, strict=True))
         ]
         self.roles: dict[str, Column] = {}
-        self._bits: Sequence[Column] = ()
+        self._binary: Sequence[Column] = ()
         if not table.sample:
             raise InputError(f"There are no data rows in {table.name}.")
         for role, wanted in given.items():
             if wanted is not None:
-                self._give(role, str(wanted))
+                self._assign_given(role, str(wanted))
 
     @property
     def free(self) -> list[Column]:
-        taken = {*self.roles.values(), *self._bits}
+        taken = {*self.roles.values(), *self._binary}
         return [column for column in self.all if column not in taken]
 
     @property
     def labels(self) -> Sequence[Column]:
         """The label column, or a 0/1 column for each label."""
-        return self._bits or [self.roles["label"]] if "label" in self.roles else []
+        return self._binary or [self.roles["label"]] if "label" in self.roles else []
 
-    def settle_bits(self, columns: Sequence[Column]) -> None:
-        self.roles["label"], self._bits = columns[0], columns
+    def assign_binary(self, columns: Sequence[Column]) -> None:
+        self.roles["label"], self._binary = columns[0], columns
 
     def forget_labels(self) -> None:
         self.roles.pop("label", None)
-        self._bits = ()
+        self._binary = ()
 
     @property
     def has_header(self) -> bool:
@@ -142,9 +143,9 @@ class Columns:
                 return column
         raise InputError(f"{flag}: there is no column {wanted!r} in {self._described()}.")
 
-    def _give(self, role: str, wanted: str) -> None:
+    def _assign_given(self, role: str, wanted: str) -> None:
         if role == "label" and (several := self._several(wanted)):
-            self.settle_bits(several)
+            self.assign_binary(several)
             return
         column = self.lookup(wanted, f"--{role}")
         for other, taken in self.roles.items():
@@ -166,7 +167,7 @@ class Columns:
         found = ([column for column in among if column.key in rank] for rank in ranks)
         return next(filter(None, found), [])
 
-    def settle(self, role: str, candidates: Sequence[Column]) -> None:
+    def assign(self, role: str, candidates: Sequence[Column]) -> None:
         """Gives a role that is still open to its only candidate; several are an error."""
         if role in self.roles or not candidates:
             return
@@ -206,7 +207,7 @@ class Columns:
             flags += f", or read pairs with --text {first} --second {second}"
         elif flag == "--label":
             flags += f" {shlex.quote(candidates[0].name)} or the like"
-            if sum(column.is_bits for column in candidates) > 1:
+            if sum(column.is_binary for column in candidates) > 1:
                 flags += "; add --multi-label if each 0/1 column is a label"
             flags += "; add --no-labels if none is"
         return InputError(

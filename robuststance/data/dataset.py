@@ -100,20 +100,20 @@ def read_dataset(
         raise InputError("--target-text is empty. Give what the texts take a stance on.")
     keep = _strings(keep)
     given = {"text": text, "second": second, "target": target, "label": label}
-    asked = [str(name) for name in (*given.values(), *keep) if name is not None]
+    expected = [str(name) for name in (*given.values(), *keep) if name is not None]
     table = read_table(
         source,
-        columns=[*asked, *str(label or "").split(",")],
+        columns=[*expected, *str(label or "").split(",")],
         label_file=label_file,
         split=split,
         encoding=encoding,
         delimiter=delimiter,
     )
     columns = Columns(table, **given)
-    doubt = find_roles(columns, multi_label=multi_label, find_target=target_text is None)
+    label_error = find_roles(columns, multi_label=multi_label, find_target=target_text is None)
     try:
-        if doubt:
-            raise doubt
+        if label_error:
+            raise label_error
         if labelled and not no_labels:
             columns.require("label")
         refuse_unread_labels(columns, [*keep, *_strings(target)])

@@ -22,11 +22,11 @@ log = logging.getLogger("robuststance")
 
 LabelCell = str | tuple[str, ...]
 """A tuple where each label has a 0/1 column of its own."""
-BITS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
-MARKS = frozenset({"-", "-1", "-100", "?", "unlabeled", "unlabelled"})
+BOOLEANS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+PLACEHOLDERS = frozenset({"-", "-1", "-100", "?", "unlabeled", "unlabelled"})
 """What stands for "no label", unless the other labels show it to be a class."""
 
-_JOINERS = "#|;,"
+_SEPARATORS = "#|;,"
 _LIST_ITEM = r"""'[^']*+'|"[^"]*+"|-?[\d.]++"""
 _PRINTED_LIST = re.compile(rf"(?:set)?\(\)|(?:[\[{{]|\((?=.*,))(?:{_LIST_ITEM}|[\s,])*+[\]}})]")
 _FRACTION = re.compile(r"[+-]?\d*[.,]\d+([eE][+-]?\d+)?")
@@ -45,7 +45,7 @@ class LabelRules:
     multi_label: bool = False
     drop: Sequence[str] = ()
     keep: Sequence[str] = ()
-    """Classes as they stand, though they look like a mark or like several labels."""
+    """Classes as they stand, though they look like a placeholder or like several labels."""
     columns: Sequence[str] = ()
     numbers: Mapping[str, int] | None = None
     """The number that the file has for each named class."""
@@ -63,8 +63,8 @@ def read_labels(
     """Each cell's answer ("" if it is missing), `NoLabel` or `BadLabel`, and those dropped."""
     parsed = {cell: _parse(cell, rules.columns) for cell in counts}
     _name_positions(parsed)
-    has_flags = any(isinstance(value, dict) for value in parsed.values())
-    _resolve_flags(parsed, rules.multi_label)
+    has_binary = any(isinstance(value, dict) for value in parsed.values())
+    _resolve_binary(parsed, rules.multi_label)
     _split_joined(name, parsed, rules)
     has_lists = any(isinstance(value, list) for value in parsed.values())
     answers: dict[LabelCell, Answer] = {
@@ -77,18 +77,18 @@ def read_labels(
     }
     lists = _with_usual_spellings(lists, counts)
     sizes = label_sizes((labels, counts[cell]) for cell, labels in lists.items())
-    marks = {x for x in sizes if _is_mark(x, sizes) and not rules.names(rules.keep, x)}
+    placeholders = {x for x in sizes if _is_placeholder(x, sizes, rules)}
     dropped = {label for label in sizes if rules.names(rules.drop, label)}
     for wanted in rules.drop:
         if not any(rules.names([wanted], label) for label in sizes):
             log.warning("--drop-label: %s has no label %r, only %s.", name, wanted, listing(sizes))
     lengths = set(map(len, lists.values()))
-    multi_label = rules.multi_label or max(lengths, default=0) > 1 or (has_flags and 0 in lengths)
+    multi_label = rules.multi_label or max(lengths, default=0) > 1 or (has_binary and 0 in lengths)
 
     def answer(labels: list[str]) -> Answer:
         if found := dropped.intersection(labels):
             return NoLabel(f"(with the dropped label {quoted(min(found))})")
-        if labels and marks.issuperset(labels):
+        if labels and placeholders.issuperset(labels):
             return NoLabel(f"(marked {quoted(labels[0])} for no label)")
         if multi_label:
             is_none = [label_key(x) for x in labels] == ["none"]
@@ -98,7 +98,7 @@ def read_labels(
         return NoLabel("(not annotated)") if has_lists or rules.partly_labelled else ""
 
     answers |= {cell: answer(labels) for cell, labels in lists.items()}
-    return answers, sorted(dropped - MARKS)
+    return answers, sorted(dropped - PLACEHOLDERS)
 
 
 def _parse(cell: LabelCell, columns: Sequence[str]) -> _Parsed:
@@ -147,7 +147,7 @@ def _name_positions(parsed: dict[LabelCell, _Parsed]) -> None:
     """Lists of zeros and ones, all of one length, have a place for each label."""
     lists = {cell: value for cell, value in parsed.items() if isinstance(value, list) and value}
     lengths = set(map(len, lists.values()))
-    all_bits = [all(label_key(bit) in BITS for bit in value) for value in lists.values()]
+    all_bits = [all(label_key(bit) in BOOLEANS for bit in value) for value in lists.values()]
     # Among lists of one length, a few with a stray value are mistakes and not lists of numbers.
     if lengths <= {1} or not (
         all(all_bits) or (len(lengths) == 1 and 2 * sum(all_bits) > len(lists))
@@ -160,23 +160,25 @@ def _name_positions(parsed: dict[LabelCell, _Parsed]) -> None:
         parsed |= {cell: BadLabel(f"is {quoted(str(cell))}, and {problem}") for cell in lists}
 
 
-def _resolve_flags(parsed: dict[LabelCell, _Parsed], multi_label: bool) -> None:
-    flags = {cell: value for cell, value in parsed.items() if isinstance(value, dict)}
-    names = {name for value in flags.values() for name in value}
+def _resolve_binary(parsed: dict[LabelCell, _Parsed], multi_label: bool) -> None:
+    binary = {cell: value for cell, value in parsed.items() if isinstance(value, dict)}
+    names = {name for value in binary.values() for name in value}
     # Without a zero anywhere, an empty cell is how the file says no.
-    has_zero = any(BITS.get(label_key(x)) is False for row in flags.values() for x in row.values())
-    for cell, value in flags.items():
+    values = {label_key(x) for row in binary.values() for x in row.values()}
+    has_zero = False in map(BOOLEANS.get, values)
+    for cell, value in binary.items():
         bits = {name: label_key(bit) for name, bit in value.items() if bit.strip()}
-        if strange := [name for name, bit in bits.items() if bit not in BITS]:
-            hidden = set(bits.values()) <= MARKS
+        chosen = [name for name, bit in bits.items() if BOOLEANS.get(bit)]
+        if strange := [name for name, bit in bits.items() if bit not in BOOLEANS]:
+            hidden = set(bits.values()) <= PLACEHOLDERS
             problem = f"{quoted(strange[0])} is {quoted(bits[strange[0]])}, and must be 0 or 1"
             parsed[cell] = NoLabel("(marked for no label)") if hidden else BadLabel(problem)
-        elif has_zero and len(bits) < max(1, len(value)) and not any(map(BITS.get, bits.values())):
+        elif has_zero and len(bits) < max(1, len(value)) and not chosen:
             parsed[cell] = NoLabel("(not annotated)")
         elif len(names) == 1 and not multi_label:
-            parsed[cell] = [name if BITS[bit] else f"not {name}" for name, bit in bits.items()]
+            parsed[cell] = [name if BOOLEANS[bit] else f"not {name}" for name, bit in bits.items()]
         else:
-            parsed[cell] = [name for name, bit in bits.items() if BITS[bit]]
+            parsed[cell] = chosen
 
 
 def _split_joined(name: str, parsed: dict[LabelCell, _Parsed], rules: LabelRules) -> None:
@@ -184,14 +186,14 @@ def _split_joined(name: str, parsed: dict[LabelCell, _Parsed], rules: LabelRules
     plain = {cell: value for cell, value in parsed.items() if type(value) is str}
     alone = {label_key(value) for value in plain.values()}
     # Names have spaces, so only numbers are cut there.
-    for joiner in (*_JOINERS, " "):
+    for separator in (*_SEPARATORS, " "):
         joined = {
             cell: parts
             for cell, value in plain.items()
-            if joiner in value
-            if len(parts := [label_key(part) for part in value.strip().split(joiner)]) > 1
-            if all(parts) and (joiner != " " or all(map(str.isdigit, parts)))
-            if not rules.names(rules.keep, value) and joiner in tidy_label(value)
+            if separator in value
+            if len(parts := [label_key(part) for part in value.strip().split(separator)]) > 1
+            if all(parts) and (separator != " " or all(map(str.isdigit, parts)))
+            if not rules.names(rules.keep, value) and separator in tidy_label(value)
         }
         if not joined:
             continue
@@ -203,10 +205,10 @@ def _split_joined(name: str, parsed: dict[LabelCell, _Parsed], rules: LabelRules
         are_levels = len(places) == len(uses) and not alone & uses.keys()
         evident = not halves and not are_levels and 4 * len(recurring) >= len(uses)
         # A name seldom has these two, as doccano and spreadsheets use them.
-        if joiner in "#|" and len(joined) < sum(map(bool, alone)):
+        if separator in "#|" and len(joined) < sum(map(bool, alone)):
             evident = evident or not any(" #" in plain[cell] for cell in joined)
         if rules.multi_label or evident:
-            parsed |= {cell: plain[cell].strip().split(joiner) for cell in joined}
+            parsed |= {cell: plain[cell].strip().split(separator) for cell in joined}
             return
         if recurring:
             log.warning(
@@ -227,9 +229,11 @@ def _with_usual_spellings(
     return {cell: sorted({spelled[x] for x in labels}) for cell, labels in lists.items()}
 
 
-def _is_mark(label: str, sizes: Counter[str]) -> bool:
-    others = sizes.keys() - MARKS
-    if label not in MARKS or (label == "-" and "+" in others):
+def _is_placeholder(label: str, sizes: Counter[str], rules: LabelRules) -> bool:
+    if label not in PLACEHOLDERS or rules.names(rules.keep, label):
+        return False
+    others = sizes.keys() - PLACEHOLDERS
+    if label == "-" and "+" in others:
         return False
     if label != "-1" or not others:
         return True
@@ -237,7 +241,7 @@ def _is_mark(label: str, sizes: Counter[str]) -> bool:
         return False
     if not others <= {"0", "1"}:
         return True
-    # Beside 0 and 1 it may be the third class of a scale. Only a stray one is a mark.
+    # Beside 0 and 1 it may be the third class of a scale. Only a stray one is a placeholder.
     count = sizes[label]
     return 3 * count <= min(map(sizes.__getitem__, others)) and count <= max(2, sizes.total() / 50)
 

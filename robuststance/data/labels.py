@@ -160,9 +160,7 @@ def _yes_or_no(answer: str, labels: Sequence[str]) -> list[str]:
     one, other = sorted(labels, key=len) if len(labels) == 2 else ("", "")
     if label_key(other) != f"not {label_key(one)}":
         return []
-    return [
-        one if _loose_key(answer) in ("1", "true", "yes") or _named(answer, [one]) else other
-    ]
+    return [one if _loose_key(answer) in ("1", "true", "yes") or _named(answer, [one]) else other]
 
 
 def match_labels(
@@ -211,9 +209,7 @@ def _further_matches(
     multi_label: bool,
 ) -> Iterator[dict[str, str]]:
     """Ways to match the labels that are left, the most trusted first."""
-    numbers = {
-        label: str(dataset.label_numbers.get(label, _loose_key(label))) for label in labels
-    }
+    numbers = {label: str(dataset.label_numbers.get(label, _loose_key(label))) for label in labels}
     positions = {str(index): name for index, name in enumerate(declared)}
     by_index = _extend(matched, {label: positions.get(numbers[label]) for label in labels})
     if dataset.multi_label:
@@ -229,10 +225,7 @@ def _further_matches(
     if dataset.label_numbers and all(_loose_key(name).isdigit() for name in declared):
         yield _extend(
             matched,
-            {
-                x: next((y for y in declared if _loose_key(y) == numbers[x]), None)
-                for x in labels
-            },
+            {x: next((y for y in declared if _loose_key(y) == numbers[x]), None) for x in labels},
         )
     aliases = {label: _aliases(label, declared) for label in labels}
     yield _extend(matched, {x: found[0] for x, found in aliases.items() if len(found) == 1})
@@ -260,11 +253,8 @@ def _unknown_label(
         else f"If {dataset.columns.get('label', 'this')!r} is not the column of labels, give "
         "--label COLUMN or --no-labels. Otherwise match"
     )
-    if (
-        not any_matched
-        and len(declared) > 1
-        and all(_loose_key(name).isdigit() for name in declared)
-    ):
+    are_unnamed = all(_loose_key(name).isdigit() for name in declared)
+    if not any_matched and len(declared) > 1 and are_unnamed:
         advice = "Name the model's classes in its order with --classes A,B,..., or match"
     advice += " them with --labels DATA=MODEL,..."
     if multi_label and not dataset.multi_label and len(unknown) == len(dataset.labels) == 2:
@@ -330,12 +320,12 @@ def _refuse_stray(dataset: Dataset, given: Mapping[str, str]) -> None:
     if {pole(label) for label in usual} != {1, -1} or usual_rows < 0.75 * rows:
         return
     # In a small file any class may be rare, but none of them lies outside 0, 1, 2.
-    bits = set(usual) == {"0", "1"}
-    telling = rows >= 20 or (bits and "2" not in others)
+    is_binary = set(usual) == {"0", "1"}
+    telling = rows >= 20 or (is_binary and "2" not in others)
     rare = [
         label
         for label in others
-        if label not in given and (bits or label_key(label) not in (*NEUTRAL, "0"))
+        if label not in given and (is_binary or label_key(label) not in (*NEUTRAL, "0"))
         if counts[label] <= max(1, rows // 100)
     ]
     if telling and rare and len(others) - len(rare) <= 1:

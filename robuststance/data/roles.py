@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Sequence
 from robuststance.core import InputError
 from robuststance.data import limits, names
 from robuststance.data.columns import Column, Columns
-from robuststance.data.label_cells import BITS
+from robuststance.data.label_cells import BOOLEANS
 from robuststance.data.labels import YES_OR_NO, label_key, pole
 from robuststance.data.wording import listing
 
@@ -21,22 +21,22 @@ def find_roles(
 ) -> InputError | None:
     """Fills the roles that the user left open. `debate` and `topic` only group rows.
 
-    Not every command needs labels, so a doubt about their column is returned and not raised.
+    Not every command needs labels, so an error about their column is returned and not raised.
     """
     _find_pair(columns)
     _find_text(columns)
-    doubt = None
+    label_error = None
     try:
         _find_label(columns, multi_label)
     except InputError as error:
-        doubt = error
+        label_error = error
     if "text" not in columns.roles:
         _guess_text(columns)
     if find_target:
         _find_target(columns)
     for role, ranks in (("debate", names.DEBATE), ("topic", names.TOPIC)):
-        columns.settle(role, columns.named(ranks, (x for x in columns.free if x.values))[:1])
-    return doubt
+        columns.assign(role, columns.named(ranks, (x for x in columns.free if x.values))[:1])
+    return label_error
 
 
 def _narrow(candidates: Sequence[Column], *tests: Callable[[Column], object]) -> Sequence[Column]:
@@ -55,11 +55,11 @@ def _find_pair(columns: Columns) -> None:
         free = [column for column in (*first, *second) if column in columns.free]
         if len(free) == len(first) + len(second) and not roles.keys() & {"text", "second"}:
             if "text" not in keys and any(column.key == "text" for column in columns.free):
-                columns.settle("text", [*columns.named(names.TEXT), *first])
-            columns.settle("text", first)
-            columns.settle("second", second)
+                columns.assign("text", [*columns.named(names.TEXT), *first])
+            columns.assign("text", first)
+            columns.assign("second", second)
         elif len(free) == 1 and "text" not in roles:
-            columns.settle("text", free)
+            columns.assign("text", free)
         elif len(free) == 1 and not roles.keys() & {"second", "target"}:
             log.warning(
                 "The column %r is left out, as --text was given alone. Add --second to read pairs.",
@@ -70,17 +70,17 @@ def _find_pair(columns: Columns) -> None:
 
 def _find_text(columns: Columns) -> None:
     """By name alone: `text`, or else a name such as `review_text`."""
-    free = [column for column in columns.free if not column.is_tools_own]
-    wordy = [column for column in free if not column.is_numeric]
-    named = columns.named(names.TEXT, wordy) or columns.named(names.TEXT[:1], free)
+    free = [column for column in columns.free if not column.is_internal]
+    textual = [column for column in free if not column.is_numeric]
+    named = columns.named(names.TEXT, textual) or columns.named(names.TEXT[:1], free)
     if not named or all(column.is_numeric and column.key != "text" for column in named):
         named = [
             column
-            for column in wordy
+            for column in textual
             if column.words and column.words[-1] in names.TEXT_NAMES and column.mean_words >= 2
             if not column.is_bookkeeping and names.LABEL[0].isdisjoint(column.words)
         ]
-    columns.settle("text", _narrow(named, lambda x: x.values, lambda x: x.mean_words >= 2))
+    columns.assign("text", _narrow(named, lambda x: x.values, lambda x: x.mean_words >= 2))
 
 
 def _guess_text(columns: Columns) -> None:
@@ -97,7 +97,7 @@ def _guess_text(columns: Columns) -> None:
         target, text = sorted(candidates, key=lambda column: len(column.classes))
         if 3 * len(target.classes) <= len(text.classes) and target.mean_words < text.mean_words:
             candidates = [text]
-    columns.settle("text", candidates)
+    columns.assign("text", candidates)
     columns.require("text")
 
 
@@ -106,23 +106,23 @@ def _find_label(columns: Columns, multi_label: bool) -> None:
         return
     stated = [column for column in columns.free if column.name in columns.table.label_columns]
     if len(stated) == 1:
-        columns.settle("label", stated)
+        columns.assign("label", stated)
         return
-    among = stated or [column for column in columns.free if not column.is_tools_own]
+    among = stated or [column for column in columns.free if not column.is_internal]
     if named := _narrow(columns.named(names.LABEL, among), lambda column: column.values):
         # `label` beside `stance` is often one column twice, as numbers and as names.
         same = len({column.key for column in named}) == len(named) and _agree(named)
-        columns.settle("label", _narrow(named, _is_stance)[:1] if same else named)
+        columns.assign("label", _narrow(named, _is_stance)[:1] if same else named)
         return
     candidates = stated or _by_content(columns, among)
-    bits = [column for column in among if column.is_bits and column.words and column.values]
-    only_bits = all(column in bits and column.key != "target" for column in candidates)
-    if len(bits) > 1 and (multi_label or (only_bits and _are_labels(columns, bits))):
-        columns.settle_bits(bits)
+    binary = [column for column in among if column.is_binary and column.words and column.values]
+    only_binary = all(column in binary and column.key != "target" for column in candidates)
+    if len(binary) > 1 and (multi_label or (only_binary and _are_labels(columns, binary))):
+        columns.assign_binary(binary)
     elif "text" in columns.roles or any(
         not x.is_numeric for x in columns.free if [x] != candidates
     ):
-        columns.settle("label", candidates)
+        columns.assign("label", candidates)
 
 
 def _by_content(columns: Columns, among: Sequence[Column]) -> list[Column]:
@@ -148,10 +148,10 @@ def _by_content(columns: Columns, among: Sequence[Column]) -> list[Column]:
         lambda x: unnamed and len(x.values) == rows and x.is_numeric,
     )
     if not candidates and unnamed:
-        candidates = [x for x in plausible if x.is_whole and len(x.classes) < len(x.values)]
+        candidates = [x for x in plausible if x.is_integer and len(x.classes) < len(x.values)]
     if not candidates and len(columns.all) == 2 and rows < 10:
         codes = [x for x in plausible if x.key != "target" and _are_codes(x) and not _are_ids(x)]
-        codes = [x for x in codes if x.is_whole or not x.is_numeric]
+        codes = [x for x in codes if x.is_integer or not x.is_numeric]
         candidates = codes[-1:]
     return list(candidates)
 
@@ -160,20 +160,20 @@ def _is_hinted(column: Column) -> bool:
     return not (names.LABEL[0] | names.LABEL[1]).isdisjoint(column.words)
 
 
-def _are_labels(columns: Columns, bits: Sequence[Column]) -> bool:
+def _are_labels(columns: Columns, binary: Sequence[Column]) -> bool:
     """Whether each 0/1 column is a label of its own, and not one annotator's verdict."""
-    if all(names.ANNOTATOR.intersection(column.words) for column in bits):
+    if all(names.ANNOTATOR.intersection(column.words) for column in binary):
         return False
-    if len(bits) > 2:
+    if len(binary) > 2:
         return True
-    rows = zip(*(map(label_key, column.values) for column in bits), strict=False)
-    return all(sum(BITS.get(bit, False) for bit in row) == 1 for row in rows)
+    rows = zip(*(map(label_key, column.values) for column in binary), strict=False)
+    return all(sum(BOOLEANS.get(value, False) for value in row) == 1 for row in rows)
 
 
 def _are_ids(column: Column) -> bool:
     """Such as keys, links and times: each is another, and has a digit."""
     distinct = len(column.classes) == len(column.values) > 2
-    whole = column.is_whole or not column.is_numeric
+    whole = column.is_integer or not column.is_numeric
     return distinct and whole and all(any(map(str.isdigit, value)) for value in column.values)
 
 
@@ -190,7 +190,7 @@ def refuse_unread_labels(columns: Columns, given: Collection[str]) -> None:
         column
         for column in columns.all
         if column not in used and column.values and not {column.key, column.name} & keys
-        if not column.is_tools_own and (not column.is_bookkeeping or label_words & {*column.words})
+        if not column.is_internal and (not column.is_bookkeeping or label_words & {*column.words})
         if len(column.classes) > 1 or len(column.values) < len(columns.table.sample)
         if (column.mean_words <= 6 or column.values[0][0] in "[{") and not _are_ids(column)
         if not columns.named(names.TARGET[1:-4], [column])
@@ -227,13 +227,13 @@ def _agree(candidates: Sequence[Column]) -> bool:
 
 
 def _find_target(columns: Columns) -> None:
-    wordy = [column for column in columns.free if column.values and not column.is_numeric]
+    textual = [column for column in columns.free if column.values and not column.is_numeric]
     if "second" in columns.roles:
-        columns.settle("target", columns.named(names.TARGET[:1], wordy))
+        columns.assign("target", columns.named(names.TARGET[:1], textual))
         return
-    named = columns.named(names.TARGET, wordy)
+    named = columns.named(names.TARGET, textual)
     if named or columns.has_header:
-        columns.settle("target", named)
+        columns.assign("target", named)
         return
-    repeating = [column for column in wordy if column.repeats and not _are_codes(column)]
-    columns.settle("target", repeating if len(repeating) == 1 else [])
+    repeating = [column for column in textual if column.repeats and not _are_codes(column)]
+    columns.assign("target", repeating if len(repeating) == 1 else [])

@@ -75,7 +75,7 @@ def read_parquet(file: DataFile) -> Table:
     return with_class_names(Table(file.name, headers, rows, "Parquet"), classes)
 
 
-def read_workbook(file: DataFile, asked: Collection[str], *, by_sheet: bool) -> Table | Splits:
+def read_workbook(file: DataFile, expected: Collection[str], *, by_sheet: bool) -> Table | Splits:
     content = io.BytesIO(b"".join(file.chunks()))
     with damage_reported(file.name, "xlsx file"), warnings.catch_warnings():
         members = zipfile.ZipFile(content).infolist()
@@ -91,11 +91,11 @@ def read_workbook(file: DataFile, asked: Collection[str], *, by_sheet: bool) -> 
 
     def table(sheet: Any) -> Table:
         rows = partial(_sheet_rows, file.name, sheet)
-        return replace(from_grid(file.name, rows, asked), format="xlsx")
+        return replace(from_grid(file.name, rows, expected), format="xlsx")
 
     if by_sheet and len(sheets) > 1:
         return {sheet.title: partial(table, sheet) for sheet in sheets}
-    return table(_choose_sheet(file.name, sheets, asked))
+    return table(_choose_sheet(file.name, sheets, expected))
 
 
 def _load_sheets(content: io.BytesIO) -> list[Any]:
@@ -119,12 +119,12 @@ def _load_sheets(content: io.BytesIO) -> list[Any]:
     return list(reader.wb.worksheets)
 
 
-def _choose_sheet(name: str, sheets: list[Any], asked: Collection[str]) -> Any:
+def _choose_sheet(name: str, sheets: list[Any], expected: Collection[str]) -> Any:
     """The first of the sheets that look most like a table of examples."""
 
     def likeness(sheet: Any) -> tuple[bool, bool, bool]:
         rows = [cells for _, cells in first_rows(filled_rows(_sheet_rows(name, sheet)))]
-        named = any(known_names(cells, asked) >= 2 for cells in rows[:MOST_TITLE_ROWS])
+        named = any(known_names(cells, expected) >= 2 for cells in rows[:MOST_TITLE_ROWS])
         return named, sum(len(cells) > 1 for cells in rows) > 1, bool(rows)
 
     visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets

@@ -22,26 +22,26 @@ _ONE_COLUMN = "\uffff"
 """A separator that no text holds."""
 _LONGEST_LABEL = 40
 
-_Fit = tuple[int, float, int]
+_Score = tuple[int, float, int]
 """The usual names in a row (up to two), the share of rows of one width, and how few the labels."""
-_NO_FIT = (0, 0.0, 0)
+_NO_SCORE = (0, 0.0, 0)
 
 
 def find_dialect(
     sample: Sequence[NumberedLine],
-    asked: Collection[str],
+    expected: Collection[str],
     separator: str | None,
     may_be_prose: bool,
 ) -> CsvDialect:
-    """`asked` are column names that the user gave; `separator` is given where it is known."""
+    """`expected` are column names that the user gave; `separator` is given where it is known."""
     text = "\n" + "".join(line for _, line in sample)
-    fits = [
-        _fit(sample, CsvDialect(mark, quote, _is_padded(text, mark, quote)), asked)
-        for mark in separator or filter(text.__contains__, _SEPARATORS)
+    scored = [
+        _score(sample, CsvDialect(candidate, quote, _is_padded(text, candidate, quote)), expected)
+        for candidate in separator or filter(text.__contains__, _SEPARATORS)
         for quote in "\"'"
-        if quote == '"' or any(before + quote in text for before in ("\n", "\r", mark))
+        if quote == '"' or any(before + quote in text for before in ("\n", "\r", candidate))
     ]
-    (header, share, _), best = max(fits, key=lambda fit: fit[0], default=(_NO_FIT, None))
+    (header, share, _), best = max(scored, key=lambda score: score[0], default=(_NO_SCORE, None))
     first = next(iter(text.strip().splitlines()), "")
     is_list = len(first) < 20 and name_key(first) in TEXT_NAMES
     if best is None or (not header and not separator and (share < 0.6 or is_list)):
@@ -67,8 +67,8 @@ def _is_prose(dialect: CsvDialect, share: float, sample: Sequence[NumberedLine])
 
 
 def _is_padded(text: str, separator: str, quote: str) -> bool:
-    outside_quotes, mark = re.sub(f"{quote}[^{quote}]*{quote}", "_", text), re.escape(separator)
-    unpadded = re.search(rf"{mark}(?! |[-:]*+(?:{mark}|[\r\n]|\Z))", outside_quotes)
+    outside_quotes, escaped = re.sub(f"{quote}[^{quote}]*{quote}", "_", text), re.escape(separator)
+    unpadded = re.search(rf"{escaped}(?! |[-:]*+(?:{escaped}|[\r\n]|\Z))", outside_quotes)
     return separator != " " and not unpadded and f"{separator} " in outside_quotes
 
 
@@ -79,32 +79,33 @@ def _rows(
     (lines,) = tee(sample, 1)
     for _, line in lines:
         row = dialect.parse(line, lines) or dialect.parse(line, lines, backslashes=True)
-        for _ in row.lines[1:] if row else ():
-            next(lines)
+        if row:
+            for _ in row.lines[1:]:
+                next(lines)
         if line.strip().strip(dialect.separator):
             yield line, row
 
 
-def _fit(
-    sample: Sequence[NumberedLine], dialect: CsvDialect, asked: Collection[str]
-) -> tuple[_Fit, CsvDialect]:
+def _score(
+    sample: Sequence[NumberedLine], dialect: CsvDialect, expected: Collection[str]
+) -> tuple[_Score, CsvDialect]:
     parsed = list(_rows(sample, dialect))
     rows = [(row or dialect.parse_leniently(line)).cells for line, row in parsed]
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
-        return _NO_FIT, dialect
+        return _NO_SCORE, dialect
     width, count = widths.most_common(1)[0]
     share = count / len(rows)
     # Any sentence has spaces, and may hold the words "text" and "label".
-    if dialect.separator == " " and not (
-        count >= max(2, len(rows) - 1) and any(row and dialect.unwrapped(row) for _, row in parsed)
-    ):
-        return _NO_FIT, dialect
-    header = next((row for row in rows[:MOST_TITLE_ROWS] if known_names(row, asked) >= 2), None)
-    one_name = len(rows[0]) > 1 and known_names(rows[0], asked) > 0 and share > 0.5
+    if dialect.separator == " ":
+        has_quotes = any(row and dialect.quoted_cells(row) for _, row in parsed)
+        if not has_quotes or count < max(2, len(rows) - 1):
+            return _NO_SCORE, dialect
+    header = next((row for row in rows[:MOST_TITLE_ROWS] if known_names(row, expected) >= 2), None)
+    one_name = len(rows[0]) > 1 and known_names(rows[0], expected) > 0 and share > 0.5
     labels = _label_column([row for row in rows if len(row) == width], width)
-    fit = 2 if header else one_name, share, -len(labels[1] if labels else rows)
-    return fit, replace(dialect, width=len(header) if header and share < 0.8 else width)
+    score = 2 if header else one_name, share, -len(labels[1] if labels else rows)
+    return score, replace(dialect, width=len(header) if header and share < 0.8 else width)
 
 
 def _label_column(rows: Sequence[Sequence[str]], width: int) -> tuple[int, frozenset[str]] | None:
@@ -123,21 +124,22 @@ def _with_quoting(sample: Sequence[NumberedLine], dialect: CsvDialect) -> CsvDia
     parsed = list(_rows(sample, dialect))
     whole = [row.cells for _, row in parsed if row and dialect.fits(row)]
     dialect = replace(dialect, labels=_label_column(whole, dialect.width))
-    needed = doubled = wrapped = stray = 0
+    needed = doubled = quoted = stray = 0
     for line, row in parsed:
         if dialect.quote not in line:
             continue
-        unwrapped = dialect.unwrapped(row) if row else []
+        quoted_cells = dialect.quoted_cells(row) if row else []
         if row is None or dialect.swallows_rows(row):
             stray += 1
         elif dialect.fits(row):
             needed += len(row.lines) > 1 or len(dialect.split(line)) > dialect.width
-            doubled += any(dialect.quote in cell for cell in unwrapped)
-            stray += any(dialect.quote in cell and cell not in unwrapped for cell in row.cells)
-        wrapped += bool(unwrapped)
-    everywhere = wrapped >= max(2, 0.9 * (len(parsed) - 1))
+            doubled += any(dialect.quote in cell for cell in quoted_cells)
+            stray += any(dialect.quote in cell and cell not in quoted_cells for cell in row.cells)
+        quoted += bool(quoted_cells)
+    everywhere = quoted >= max(2, 0.9 * (len(parsed) - 1))
     if dialect.quote == "'":
         return replace(dialect, quoting=everywhere or needed + doubled > stray)
-    in_header = any(row and known_names(dialect.unwrapped(row)) for _, row in parsed[:1])
-    shown = needed or everywhere or doubled > stray or in_header
-    return replace(dialect, quoting=True if shown else False if stray else None)
+    in_header = any(row and known_names(dialect.quoted_cells(row)) for _, row in parsed[:1])
+    if needed or everywhere or doubled > stray or in_header:
+        return replace(dialect, quoting=True)
+    return replace(dialect, quoting=False if stray else None)

@@ -29,7 +29,7 @@ from robuststance.data.files.lines import (
 from robuststance.data.files.memory import NAME, read_object
 from robuststance.data.files.opening import DataFile, TextFile
 from robuststance.data.files.quoting import NumberedLine, read_rows
-from robuststance.data.files.table import Splits, Table, from_grid, with_class_names
+from robuststance.data.files.table import NumberedRow, Splits, Table, from_grid, with_class_names
 from robuststance.data.names import name_key
 from robuststance.data.wording import listing
 from robuststance.files import StrPath
@@ -89,7 +89,7 @@ def read_table(
 
 def _read_file(
     file: DataFile,
-    asked: Collection[str],
+    expected: Collection[str],
     encoding: str | None,
     separator: str | None,
     has_split: bool,
@@ -99,7 +99,7 @@ def _read_file(
     if start.startswith(b"PAR1\x15") or (start and file.suffix == ".parquet"):
         return read_parquet(file)
     if start.startswith(b"PK\x03\x04"):
-        return read_workbook(file, asked, by_sheet=has_split)
+        return read_workbook(file, expected, by_sheet=has_split)
     for signature, what in _OTHER_FORMATS.items():
         if re.match(signature, start, re.DOTALL):
             raise InputError(f"{file.name} is {what}.")
@@ -107,7 +107,7 @@ def _read_file(
     if not text.start.strip() and len(start) < 512:
         raise InputError(f"{file.name} is empty.")
     if file.suffix in _JSON or _JSON_START.match(text.start):
-        return read_json(text, asked)
+        return read_json(text, expected)
     stated = _SEPARATOR_LINE.match(text.start)
 
     def lines() -> Iterator[NumberedLine]:
@@ -118,19 +118,22 @@ def _read_file(
     if not separator and (tagged := read_tagged_lines(text, filled)):
         return tagged
     may_be_prose = file.suffix not in _DELIMITED
-    dialect = find_dialect(sample, asked, separator or (stated and stated[1]), may_be_prose)
-    if may_be_prose and dialect.width == 1 and not known_names(filled[:1], asked):
+    dialect = find_dialect(sample, expected, separator or (stated and stated[1]), may_be_prose)
+    if may_be_prose and dialect.width == 1 and not known_names(filled[:1], expected):
         if not has_label_file and filled and (labelled := read_labelled_lines(text, filled)):
             return labelled
         if not all(map(is_number, filled)):
             return read_texts(text, keep_blank=has_label_file)
-    said: set[str] = set()
-    table = from_grid(
-        file.name, lambda: read_rows(file.name, lines(), dialect, said), asked, dialect.separator
-    )
-    kind = "CSV" if dialect.separator == "," or dialect.width == 1 else None
-    kind = "TSV" if dialect.separator == "\t" else kind or f"CSV with {dialect.separator!r}"
-    return replace(table, format=kind)
+    warned: set[str] = set()
+
+    def rows() -> Iterator[NumberedRow]:
+        return read_rows(file.name, lines(), dialect, warned)
+
+    table = from_grid(file.name, rows, expected, dialect.separator)
+    if dialect.separator == "\t":
+        return replace(table, format="TSV")
+    is_plain = dialect.separator == "," or dialect.width == 1
+    return replace(table, format="CSV" if is_plain else f"CSV with {dialect.separator!r}")
 
 
 def _first_lines(lines: Iterator[NumberedLine]) -> list[NumberedLine]:

@@ -18,33 +18,33 @@ def is_number(value: str) -> bool:
     return len(value) < 40 and _NUMBER.fullmatch(value) is not None
 
 
-def known_names(row: Cells, asked: Collection[str] = ()) -> int:
+def known_names(row: Cells, expected: Collection[str] = ()) -> int:
     """How many cells are usual column names, or names that the user gave."""
-    wanted = {name_key(name) for name in asked if not name.strip().isdigit()} - {""}
+    wanted = {name_key(name) for name in expected if not name.strip().isdigit()} - {""}
     return sum(is_known(cell) or (len(cell) < 200 and name_key(cell) in wanted) for cell in row)
 
 
-def find_header(rows: Sequence[Cells], asked: Collection[str] = ()) -> int | None:
+def find_header(rows: Sequence[Cells], expected: Collection[str] = ()) -> int | None:
     """The header's position among `rows`, none of which is blank. Rows above it are titles."""
     top = rows[:MOST_TITLE_ROWS]
     if top and _is_numbering(top[0], rows[1:]):
         return 0
     usual = []
     for index, row in enumerate(top):
-        if known_names(row, asked) >= 2:
+        if known_names(row, expected) >= 2:
             if any(name_key(cell) in LABEL_NAMES for cell in row if len(cell) < 40):
                 return index
             usual.append(index)
         elif any(" " in cell.strip() for cell in row) and _recurs(row, rows[index + 1 :]):
             break
     if usual:
-        return max(usual, key=lambda index: known_names(rows[index], asked))
+        return max(usual, key=lambda index: known_names(rows[index], expected))
     candidates = []
     for index, row in enumerate(top):
         if _is_data(row, rows[index + 1 :]):
             break
         candidates.append(index)
-    named = [index for index in candidates if known_names(rows[index], asked)]
+    named = [index for index in candidates if known_names(rows[index], expected)]
     if named:
         return max(named, key=lambda index: _filled(rows[index]))
     widest = max((_filled(rows[index]) for index in candidates), default=0)

@@ -47,16 +47,17 @@ def _decode(name: str, text: str, first_line: int = 1) -> Any:
         ) from error
 
 
-def read_json(file: TextFile, asked: Collection[str]) -> Table | Splits:
+def read_json(file: TextFile, expected: Collection[str]) -> Table | Splits:
     if _is_lines(file):
-        return replace(from_items(file.name, lambda: json_lines(file), asked), format="JSON Lines")
+        rows = partial(json_lines, file)
+        return replace(from_items(file.name, rows, expected), format="JSON Lines")
     if file.start.lstrip().startswith("["):
-        return replace(from_items(file.name, lambda: _array(file), asked), format="JSON")
+        return replace(from_items(file.name, lambda: _array(file), expected), format="JSON")
     with file.characters() as stream:
         document = _decode(file.name, stream.read().removeprefix("\ufeff"))
 
     def table(part: object) -> Table:
-        return replace(_from_document(file.name, part, asked), format="JSON")
+        return replace(_from_document(file.name, part, expected), format="JSON")
 
     splits = {name: partial(table, document[name]) for name in _splits(document)}
     return splits or table(document)
@@ -129,11 +130,11 @@ def _line_breaks(text: str) -> int:
     return text.count("\n") or text.count("\r")
 
 
-def _from_document(name: str, document: object, asked: Collection[str]) -> Table:
+def _from_document(name: str, document: object, expected: Collection[str]) -> Table:
     """An object that wraps the rows, is one row, or has one of the layouts that pandas writes."""
 
     def table(rows: Collection[object]) -> Table:
-        return from_items(name, lambda: ((None, row) for row in rows), asked)
+        return from_items(name, lambda: ((None, row) for row in rows), expected)
 
     if isinstance(document, list):
         return table(document)
@@ -143,12 +144,12 @@ def _from_document(name: str, document: object, asked: Collection[str]) -> Table
     if all(isinstance(document.get(key), list) for key in ("columns", "data")):
         return table([document["columns"], *document["data"]])
     if all(isinstance(value, dict) for value in values):
-        by_column = known_names(list(document), asked) or all(map(str.isdigit, values[0]))
+        by_column = known_names(list(document), expected) or all(map(str.isdigit, values[0]))
         if not by_column:
             return table(values)
         index = dict.fromkeys(key for column in values for key in column)
         return from_columns(name, {key: list(map(document[key].get, index)) for key in document})
-    if known_names([key for key in document if isinstance(document[key], str)], asked) >= 2:
+    if known_names([key for key in document if isinstance(document[key], str)], expected) >= 2:
         return table([document])
     lists = [key for key, value in document.items() if isinstance(value, list) and value]
     tables = [key for key in lists if isinstance(document[key][0], dict)]

@@ -21,7 +21,7 @@ from robuststance.data.wording import listing
 NAME = "the data"
 
 
-def read_object(source: Any, asked: Collection[str]) -> Table | Splits:
+def read_object(source: Any, expected: Collection[str]) -> Table | Splits:
     if hasattr(source, "itertuples"):
         return _from_frame(source)
     if hasattr(source, "features") and hasattr(source, "with_format"):
@@ -36,7 +36,7 @@ def read_object(source: Any, asked: Collection[str]) -> Table | Splits:
             f"{type(source).__name__}."
         )
     rows = [row._asdict() if hasattr(row, "_asdict") else row for row in source]
-    return from_items(NAME, lambda: ((None, row) for row in rows), asked)
+    return from_items(NAME, lambda: ((None, row) for row in rows), expected)
 
 
 def from_columns(name: str, columns: Mapping[Any, Any]) -> Table:

@@ -86,8 +86,8 @@ class CsvDialect:
 
     def parse_leniently(self, line: str) -> ParsedRow:
         """A cell with ill-formed quotes stays as it is, where csv would drop them."""
-        mark, quote = re.escape(self.separator), self.quote
-        cell = f"(?: *{quote}((?:[^{quote}]++|{quote * 2})*+){quote} *|([^{mark}]*+)){mark}"
+        end, quote = re.escape(self.separator), self.quote
+        cell = f"(?: *{quote}((?:[^{quote}]++|{quote * 2})*+){quote} *|([^{end}]*+)){end}"
         found = re.findall(cell, line.rstrip("\r\n") + self.separator)
         cells = [inside.replace(quote * 2, quote) or self._trim(bare) for inside, bare in found]
         return ParsedRow(cells, [line])
@@ -114,16 +114,16 @@ class CsvDialect:
         rows = [self.is_row(line) for line in row.lines if line.strip()]
         return rows[0] and rows[-1] and sum(rows) > len(rows) / 2
 
-    def unwrapped(self, row: ParsedRow) -> list[str]:
+    def quoted_cells(self, row: ParsedRow) -> list[str]:
         """The cells that stood in quotes."""
         literal = set(self.split("".join(row.lines)))
         return [cell for cell in row.cells if cell not in literal]
 
 
 def read_rows(
-    name: str, numbered: Iterator[NumberedLine], dialect: CsvDialect, said: set[str]
+    name: str, numbered: Iterator[NumberedLine], dialect: CsvDialect, warned: set[str]
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each row with its first line. Warns once of each kind of doubt, which it adds to `said`."""
+    """Each row with its first line. Warns once of each kind of guess, which it adds to `warned`."""
     (lines,) = tee(numbered, 1)
     for number, line in lines:
         # Files joined end to end each bring their byte-order mark.
@@ -133,15 +133,15 @@ def read_rows(
         if dialect.quote not in line:
             yield number, dialect.split(line)
             continue
-        row, doubt = _best_reading(line, lines, dialect)
+        row, warning = _best_reading(line, lines, dialect)
         if row is None:
             raise InputError(
                 f"{name}, line {number}: a quote is not closed where its cell ends. Close it, and "
                 f"write a quote inside a text twice ({dialect.quote * 2})."
             )
-        if doubt and doubt not in said:
-            said.add(doubt)
-            log.warning("%s, line %d (the first such): %s.", name, number, doubt)
+        if warning and warning not in warned:
+            warned.add(warning)
+            log.warning("%s, line %d (the first such): %s.", name, number, warning)
         for _ in row.lines[1:]:
             next(lines)
         yield number, _with_plain_breaks(row) if len(row.lines) > 1 else row.cells
@@ -190,6 +190,6 @@ def _best_reading(
     # The row could do without its quotes. In a TSV file that shows no quoting, they are text.
     is_syntax = dialect.quoting
     if is_syntax is None:
-        doubled = any(dialect.quote in cell for cell in dialect.unwrapped(parsed))
+        doubled = any(dialect.quote in cell for cell in dialect.quoted_cells(parsed))
         is_syntax = dialect.separator != "\t" or doubled
     return parsed if is_syntax else literal, None

@@ -166,7 +166,7 @@ def _flat(record: Mapping[object, object], prefix: str = "") -> dict[str, object
 
 
 def from_items(
-    name: str, items: Callable[[], Iterator[tuple[int | None, object]]], asked: Collection[str]
+    name: str, items: Callable[[], Iterator[tuple[int | None, object]]], expected: Collection[str]
 ) -> Table:
     """Rows that are all objects, all lists or all strings. `meta.x` names a key in an object."""
     first = next(items(), (None, None))[1]
@@ -184,7 +184,7 @@ def from_items(
     if kind is str:
         return Table(name, ["text"], lambda: ((line, [text]) for line, text in checked()))
     if kind is not Mapping:
-        return from_grid(name, lambda: ((n, list(map(as_cell, x))) for n, x in checked()), asked)
+        return from_grid(name, lambda: ((n, list(map(as_cell, x))) for n, x in checked()), expected)
 
     keys: dict[str, object] = {}
     for _, record in checked():
@@ -210,19 +210,19 @@ def filled_rows(rows: Iterable[NumberedRow]) -> Iterator[NumberedRow]:
 
 
 def from_grid(
-    name: str, grid: RowSource, asked: Collection[str], separator: str | None = None
+    name: str, grid: RowSource, expected: Collection[str], separator: str | None = None
 ) -> Table:
     """Rows of cells that may start with titles and a header. `separator` is what cut them."""
     top = first_rows(filled_rows(grid()))
     _check_width(name, max((len(cells) for _, cells in top), default=0))
-    at = find_header([cells for _, cells in top], asked)
+    at = find_header([cells for _, cells in top], expected)
     comments = len(list(takewhile(_is_comment, top[:-1])))
     start = comments + _titles(top[comments:]) if at is None else at + 1
     body = [cells for _, cells in top[start:]]
     usual = Counter(map(len, body)).most_common(1)[0][0] if body else 0
     header = [] if at is None else list(top[at][1])
     if at is not None:
-        _announce_header(name, top[:start], asked)
+        _announce_header(name, top[:start], expected)
     elif start > comments:
         log.warning(
             "%s is taken for a title and not read: %s. If it is data, add a header.",
@@ -296,11 +296,11 @@ def _has_row_names(body: Sequence[Sequence[str]]) -> bool:
     return numbered and any(cells[-1].strip() for cells in body)
 
 
-def _announce_header(name: str, top: Sequence[NumberedRow], asked: Collection[str]) -> None:
+def _announce_header(name: str, top: Sequence[NumberedRow], expected: Collection[str]) -> None:
     line, header = top[-1]
     where = place(name, line, len(top) - 1)
     are_identifiers = sum("_" in cell and cell.isidentifier() for cell in header) > 2
-    if not known_names(header, asked) and not are_identifiers:
+    if not known_names(header, expected) and not are_identifiers:
         log.warning(
             "%s is taken for the header: %s. If it is data, add a header.", where, listing(header)
         )

@@ -83,15 +83,15 @@ def read_debates(
         "second": second,
         "label": label if stance is None else stance,
     }
-    asked = [str(name) for name in (*given.values(), topic) if name is not None]
-    columns = Columns(read_table(source, columns=asked, **file_format), **given)
+    expected = [str(name) for name in (*given.values(), topic) if name is not None]
+    columns = Columns(read_table(source, columns=expected, **file_format), **given)
     if topic is not None:
         columns.roles["topic"] = columns.lookup(topic, "--topic")
     else:
-        columns.settle("topic", columns.named(names.TOPIC))
-    columns.settle("debate", columns.named(names.DEBATE))
-    if doubt := find_roles(columns, find_target="debate" not in columns.roles):
-        raise doubt
+        columns.assign("topic", columns.named(names.TOPIC))
+    columns.assign("debate", columns.named(names.DEBATE))
+    if label_error := find_roles(columns, find_target="debate" not in columns.roles):
+        raise label_error
     columns.require("label")
     if not columns.roles.keys() & {"second", "target", "topic"}:
         columns.require("debate")
