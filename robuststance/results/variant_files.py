@@ -19,6 +19,7 @@ from robuststance.files import StrPath, atomic_text
 from robuststance.validation import validated
 
 _JSON_LINES = {".jsonl", ".ndjson"}
+_ADVICE = "Write one object on each line."
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _Count = Annotated[int, Meta(ge=0, description="a whole number from 0")]
 
@@ -51,7 +52,7 @@ def read_lines(source: StrPath) -> Iterator[Line]:
     path = Path(source) / "rows.jsonl" if Path(source).is_dir() else Path(source)
     if _JSON_LINES.intersection(map(str.lower, path.suffixes)):
         # `read_table` would turn nulls and lists into strings. `perturb` writes files of any size.
-        for number, fields in json_lines(TextFile(DataFile(path, any_size=True))):
+        for number, fields in json_lines(TextFile(DataFile(path, any_size=True)), _ADVICE):
             yield _line(f"{path}, line {number}", fields)
     else:
         for number, cells in read_table(path, columns=["id", "attack"]).records():
@@ -60,7 +61,7 @@ def read_lines(source: StrPath) -> Iterator[Line]:
 
 def _line(where: str, given: object) -> Line:
     if not isinstance(given, dict):
-        raise InputError(f"{where}: it is not an object. Write one JSON object on each line.")
+        raise InputError(f"{where}: it is not an object. {_ADVICE}")
     fields = {key.lower(): value for key, value in given.items()}
     for key in ("id", "draw", "format"):
         # A spreadsheet may pad a number with spaces or zeros.

@@ -22,7 +22,6 @@ from robuststance.data.files.table import (
     Splits,
     Table,
     as_cell,
-    cell_rows,
     class_names,
     filled_rows,
     first_rows,
@@ -69,8 +68,9 @@ def read_parquet(file: DataFile) -> Table:
     def rows() -> Iterator[NumberedRow]:
         with damage_reported(file.name, "Parquet file"):
             for batch in parquet.iter_batches(_BATCH_ROWS, use_threads=False):
-                columns = pyarrow.Table.from_batches([batch]).flatten().columns
-                yield from cell_rows(zip(*(column.to_pylist() for column in columns), strict=True))
+                flat = pyarrow.Table.from_batches([batch]).flatten()
+                columns = [list(map(as_cell, column.to_pylist())) for column in flat.columns]
+                yield from ((None, cells) for cells in zip(*columns, strict=True))
 
     return with_class_names(Table(file.name, headers, rows, "Parquet"), classes)
 

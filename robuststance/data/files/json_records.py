@@ -19,6 +19,7 @@ from robuststance.data.names import is_split
 from robuststance.data.wording import listing
 
 _CHUNK = 1 << 16
+_ADVICE = "Correct or remove it."
 _ARRAY_START = re.compile(r"\[[ \t\r\n]*")
 _ITEM_END = re.compile(r"[ \t\r\n]*+(?:,[ \t\r\n]*+(?=.)|(?=\]))")
 
@@ -33,7 +34,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(object_pairs_hook=_unique, strict=False)
 
 
-def _decode(name: str, text: str, first_line: int = 1) -> Any:
+def _decode(name: str, text: str, first_line: int = 1, advice: str = _ADVICE) -> Any:
     try:
         return _DECODER.decode(text)
     except (ValueError, RecursionError) as error:
@@ -42,9 +43,7 @@ def _decode(name: str, text: str, first_line: int = 1) -> Any:
             reason = "it is nested too deeply"
         elif reason == "Extra data":
             reason = "more follows the array or object"
-        raise InputError(
-            f"{name}, line {line}: not valid JSON ({reason}). Correct or remove it."
-        ) from error
+        raise InputError(f"{name}, line {line}: not valid JSON ({reason}). {advice}") from error
 
 
 def read_json(file: TextFile, expected: Collection[str]) -> Table | Splits:
@@ -88,10 +87,10 @@ def _is_lines(file: TextFile) -> bool:
     return True
 
 
-def json_lines(file: TextFile) -> Iterator[tuple[int, object]]:
+def json_lines(file: TextFile, advice: str = _ADVICE) -> Iterator[tuple[int, object]]:
     for number, line in file.lines():
         if line := line.removeprefix("\ufeff").strip():
-            yield number, _decode(file.name, line, number)
+            yield number, _decode(file.name, line, number, advice)
 
 
 def _array(file: TextFile) -> Iterator[tuple[int | None, object]]:

@@ -11,7 +11,7 @@ from robuststance.data.files.table import (
     NumberedRow,
     Splits,
     Table,
-    cell_rows,
+    as_cell,
     class_names,
     from_items,
     with_class_names,
@@ -47,7 +47,11 @@ def from_columns(name: str, columns: Mapping[Any, Any]) -> Table:
     }
     if len(sizes) > 1 or -1 in sizes:
         raise InputError(f"In {name}, the columns {listing(headers)} must be lists of one length.")
-    return Table(name, headers, lambda: cell_rows(zip(*columns.values(), strict=True)))
+    return Table(name, headers, lambda: _cells(zip(*columns.values(), strict=True)))
+
+
+def _cells(rows: Iterable[Iterable[object]]) -> Iterator[NumberedRow]:
+    return ((None, list(map(as_cell, row))) for row in rows)
 
 
 def _from_frame(frame: Any) -> Table:
@@ -56,7 +60,7 @@ def _from_frame(frame: Any) -> Table:
 
     def rows() -> Iterator[NumberedRow]:
         columns = [column for _, column in frame.items()]
-        return cell_rows(zip(*columns, *map(frame.index.get_level_values, named), strict=True))
+        return _cells(zip(*columns, *map(frame.index.get_level_values, named), strict=True))
 
     return Table(NAME, headers, rows, "DataFrame", index=frame.index)
 

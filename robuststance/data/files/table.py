@@ -152,10 +152,6 @@ def from_json(cell: str) -> Any:
         return None
 
 
-def cell_rows(rows: Iterable[Iterable[object]]) -> Iterator[NumberedRow]:
-    return ((None, list(map(as_cell, row))) for row in rows)
-
-
 def _flat(record: Mapping[object, object], prefix: str = "") -> dict[str, object]:
     flat: dict[str, object] = {}
     for key, value in record.items():

@@ -37,5 +37,5 @@ def test_a_table_keeps_its_other_columns(write):
     [("[3]", "not an object"), ('{"id": 3', "not valid JSON"), ('{"id": 3, "id": 4}', "twice")],
 )
 def test_a_bad_line_is_named(write, line, message):
-    with pytest.raises(InputError, match=rf"v\.jsonl, line 4: .*{message}"):
+    with pytest.raises(InputError, match=rf"v\.jsonl, line 4: .*{message}.*one object on each"):
         list(read_lines(write("v.jsonl", LINES + line)))
