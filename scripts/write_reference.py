@@ -8,11 +8,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import get_args
 
 import click
 
 from robuststance.attacks import catalogue
 from robuststance.cli.main import main as robuststance
+from robuststance.core import Family
 from robuststance.plan.options import COMMON
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "reference.md"
@@ -35,6 +37,7 @@ def reference() -> str:
 
 def _catalogue() -> Iterator[str]:
     attacks = [attack for attack in catalogue.describe_attacks() if not attack["plugin"]]
+    attacks.sort(key=lambda attack: get_args(Family).index(attack["family"]))
     shared = {"side": "either"}.items()
     yield "## Attacks"
     yield (
@@ -42,10 +45,11 @@ def _catalogue() -> Iterator[str]:
         "to set a key; the defaults are shown."
     )
     yield _table(
-        ["Attack", "What it does", "Keys"],
+        ["Attack", "Family", "What it does", "Keys"],
         (
             [
                 f"`{attack['name']}`",
+                attack["family"],
                 _prose(attack["description"]) + _marks(attack),
                 _codes(f"{k}={v or ''}" for k, v in attack["keys"].items() if (k, v) not in shared),
             ]

@@ -9,6 +9,7 @@ import click
 import pytest
 from support import ROOT
 
+import robuststance
 from robuststance.cli.main import main
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
@@ -64,6 +65,11 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists()
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_changelog_opens_with_this_version():
+    changelog = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
+    assert re.search(r"^## (.*)", changelog, re.M)[1] == robuststance.__version__
 
 
 def test_the_reference_is_what_the_code_says():
