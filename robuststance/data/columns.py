@@ -13,7 +13,7 @@ from robuststance.core import InputError
 from robuststance.data.files.header import is_number
 from robuststance.data.files.table import NoLabel, Table
 from robuststance.data.label_cells import BOOLEANS
-from robuststance.data.labels import label_key, pole
+from robuststance.data.labels import label_key, polarity
 from robuststance.data.names import BOOKKEEPING, Ranks, name_key, name_words
 from robuststance.data.wording import listing
 
@@ -68,7 +68,7 @@ class Column:
     @property
     def is_polar(self) -> bool:
         """Mostly favor and against, or aliases of them."""
-        return sum(bool(pole(value[:40])) for value in self.values) > len(self.values) / 2
+        return sum(bool(polarity(value[:40])) for value in self.values) > len(self.values) / 2
 
     @property
     def is_integer(self) -> bool:

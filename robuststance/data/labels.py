@@ -61,7 +61,7 @@ def _loose_key(label: str) -> str:
     return numbered[1] if numbered else key
 
 
-def pole(label: str, *, numbers: bool = True) -> int | None:
+def polarity(label: str, *, numbers: bool = True) -> int | None:
     """1 for favor and its aliases, -1 for their opposites, None for any other label."""
     key = _loose_key(label)
     return _POLARITIES.get(key) if numbers or not key[-1:].isdigit() else None
@@ -77,8 +77,8 @@ def _named(name: str, labels: Iterable[str]) -> str | None:
 def _aliases(label: str, others: Sequence[str]) -> list[str]:
     # Among three or more classes, 0 and 1 are positions and not opposites.
     numbers = len(others) <= 2
-    side = pole(label)
-    return [other for other in others if side and pole(other, numbers=numbers) == side]
+    side = polarity(label)
+    return [other for other in others if side and polarity(other, numbers=numbers) == side]
 
 
 @dataclass
@@ -146,7 +146,7 @@ class LabelMap:
         if len(matches) == 1 and matches[0] not in self.to_model:
             self.to_model[matches[0]] = answer
             return matches[0]
-        if not matches and pole(answer) and [bool(pole(x)) for x in labels] == [True]:
+        if not matches and polarity(answer) and [bool(polarity(x)) for x in labels] == [True]:
             return answer
         raise ModelError(
             f"The model answered {answer!r}, which matches none of the data's labels: "
@@ -218,7 +218,7 @@ def _further_matches(
     if multi_label:
         # A 0/1 column is about the model's label of its name, and not about its first two.
         head = _named(dataset.columns.get("label", ""), declared) if len(labels) <= 2 else None
-        yield _extend(matched, {label: head for label in labels if pole(label) == 1})
+        yield _extend(matched, {label: head for label in labels if polarity(label) == 1})
         if len(labels) > 2:
             yield by_index
         return
@@ -258,7 +258,7 @@ def _unknown_label(
         advice = "Name the model's classes in its order with --classes A,B,..., or match"
     advice += " them with --labels DATA=MODEL,..."
     if multi_label and not dataset.multi_label and len(unknown) == len(dataset.labels) == 2:
-        scored = max(unknown, key=lambda name: (pole(name) or 0, -len(name)))
+        scored = max(unknown, key=lambda name: (polarity(name) or 0, -len(name)))
         advice = (
             "The model scores each label apart, so match only the class that it scores, as in "
             f"--labels {shlex.quote(f'{scored}={declared[0]}')}."
@@ -317,7 +317,7 @@ def _refuse_stray(dataset: Dataset, given: Mapping[str, str]) -> None:
     counts, rows = dataset.labels, len(dataset.examples)
     usual, others = (labels := _by_frequency(dataset))[:2], labels[2:]
     usual_rows = sum(counts[label] for label in usual)
-    if {pole(label) for label in usual} != {1, -1} or usual_rows < 0.75 * rows:
+    if {polarity(label) for label in usual} != {1, -1} or usual_rows < 0.75 * rows:
         return
     # In a small file any class may be rare, but none of them lies outside 0, 1, 2.
     is_binary = set(usual) == {"0", "1"}
@@ -356,7 +356,7 @@ def find_opposites(
         return _given_opposites(pairs, model_names)
     for names in ({label: label for label in model_names}, model_names):
         sides = [
-            [label for label, name in names.items() if pole(name, numbers=False) == side]
+            [label for label, name in names.items() if polarity(name, numbers=False) == side]
             for side in (1, -1)
         ]
         if [len(side) for side in sides] == [1, 1]:

@@ -10,7 +10,7 @@ from robuststance.core import InputError
 from robuststance.data import limits, names
 from robuststance.data.columns import Column, Columns
 from robuststance.data.label_cells import BOOLEANS
-from robuststance.data.labels import YES_OR_NO, label_key, pole
+from robuststance.data.labels import YES_OR_NO, label_key, polarity
 from robuststance.data.wording import listing
 
 log = logging.getLogger("robuststance")
@@ -213,7 +213,9 @@ def _are_codes(column: Column) -> bool:
 
 
 def _is_stance(column: Column) -> bool:
-    return column.is_polar and any(pole(key, numbers=False) for key in column.classes - YES_OR_NO)
+    return column.is_polar and any(
+        polarity(key, numbers=False) for key in column.classes - YES_OR_NO
+    )
 
 
 def _agree(candidates: Sequence[Column]) -> bool:
@@ -223,7 +225,7 @@ def _agree(candidates: Sequence[Column]) -> bool:
     rows = set(zip(*(map(label_key, column.values) for column in candidates), strict=True))
     if any(len(column.classes) != len(rows) for column in candidates):
         return False
-    return all(len({pole(key, numbers=False) for key in row} - {None}) <= 1 for row in rows)
+    return all(len({polarity(key, numbers=False) for key in row} - {None}) <= 1 for row in rows)
 
 
 def _find_target(columns: Columns) -> None:

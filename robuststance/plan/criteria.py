@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from robuststance.core import Dataset, InputError
 from robuststance.criterion import USUAL_THRESHOLD, Criterion, parse_thresholds
-from robuststance.data.labels import LabelMap, label_key, pole
+from robuststance.data.labels import LabelMap, label_key, polarity
 from robuststance.data.wording import listing
 from robuststance.plan.options import RunOptions, listed
 
@@ -37,7 +37,7 @@ def make_criterion(
     }
     known = _answers(labels)
     if None in given and len(known) == 2 and not (labels.multi_label or criterion.positive):
-        sides = [x for x in known if 1 in (pole(x), pole(labels.to_model.get(x, x)))]
+        sides = [x for x in known if 1 in (polarity(x), polarity(labels.to_model.get(x, x)))]
         if len(sides) == 1:
             log.info("'%s' is given at a score of %g or more.", sides[0], given[None])
             given[sides[0]] = given.pop(None)

@@ -14,7 +14,7 @@ from itertools import tee
 
 from robuststance.data.files.header import MOST_TITLE_ROWS, is_number, known_names
 from robuststance.data.files.quoting import CsvDialect, NumberedLine, ParsedRow
-from robuststance.data.labels import pole
+from robuststance.data.labels import polarity
 from robuststance.data.names import TEXT_NAMES, name_key
 
 _SEPARATORS = "\t,;| "
@@ -62,7 +62,7 @@ def _is_prose(dialect: CsvDialect, share: float, sample: Sequence[NumberedLine])
     at, values = dialect.labels or (0, frozenset())
     # Many sentences start with one of a few greetings, and a space follows its comma.
     repeats = 0 < (2 if at or is_tight else 50) * len(values) <= len(sample)
-    are_labels = values and all(pole(x, numbers=False) or is_number(x) for x in values)
+    are_labels = values and all(polarity(x, numbers=False) or is_number(x) for x in values)
     return not (repeats or are_labels or (is_tight and share == 1))
 
 

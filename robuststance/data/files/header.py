@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Sequence
 
-from robuststance.data.labels import YES_OR_NO, label_key, pole
+from robuststance.data.labels import YES_OR_NO, label_key, polarity
 from robuststance.data.names import LABEL_NAMES, is_known, name_key
 
 Cells = Sequence[str]
@@ -91,8 +91,8 @@ def _is_data(row: Cells, below: Sequence[Cells]) -> bool:
             return all(map(is_number, values))
         # Over `yes` and `no`, `positive` is a name; over `negative`, it is a label.
         is_yes_or_no = label_key(cell) in YES_OR_NO
-        return bool(pole(cell)) and any(
-            pole(value, numbers=False) and (label_key(value) in YES_OR_NO) == is_yes_or_no
+        return bool(polarity(cell)) and any(
+            polarity(value, numbers=False) and (label_key(value) in YES_OR_NO) == is_yes_or_no
             for value in set(values)
         )
 
@@ -107,7 +107,7 @@ def _looks_like_header(row: Cells, below: Sequence[Cells]) -> bool:
     short = all(len(cell.split()) <= 3 for cell, _ in columns)
     for _, values in columns:
         numeric = bool(values) and all(map(is_number, values))
-        repeats = len(set(values)) < len(values) or any(map(pole, set(values)))
+        repeats = len(set(values)) < len(values) or any(map(polarity, set(values)))
         if numeric or (short and repeats):
             return True
     return False

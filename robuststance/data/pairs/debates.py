@@ -11,7 +11,7 @@ from random import Random
 from typing import Generic, NamedTuple, TypeVar
 
 from robuststance.core import Dataset, InputError
-from robuststance.data.labels import label_key, pole
+from robuststance.data.labels import label_key, polarity
 from robuststance.data.pairs.arguments import Argument
 from robuststance.data.pairs.overlap import text_key
 from robuststance.data.wording import listing, place, quoted
@@ -108,7 +108,7 @@ def from_pairs(dataset: Dataset) -> list[Debate]:
     numbers: dict[str, int] = {}
     debates: dict[str, Debate] = {}
     for row in dataset.examples:
-        if (side := pole(label := str(row.label))) is None:
+        if (side := polarity(label := str(row.label))) is None:
             raise InputError(
                 f"{place(dataset.name, row.line, row.id)}: the label {quoted(label)} is "
                 "neither same nor different. Use True and False, or 1 and 0."
