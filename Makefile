@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: setup demo test lint bench
+.PHONY: setup demo test lint generate bench
 
 setup: $(READY)
 
@@ -26,6 +26,10 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+generate: $(READY)
+	$(BIN)/python scripts/write_keywords.py
+	$(BIN)/python scripts/write_reference.py
 
 # DATA is a folder of public data sets; docs/benchmarks.md lists them.
 bench: $(READY)

@@ -60,7 +60,7 @@ def test_every_flag_is_a_keyword():
 
 def test_the_typed_keywords_are_what_the_options_say():
     script = runpy.run_path(str(ROOT / "scripts" / "write_keywords.py"))
-    assert script["FILE"].read_text() == script["keywords"](), "Run scripts/write_keywords.py."
+    assert script["FILE"].read_text() == script["keywords"](), "Run `make generate`."
 
 
 def test_mypy_checks_a_users_program():
