@@ -62,15 +62,15 @@ class TextTemplate:
         """Whether the template goes on with the text's last sentence."""
         return self.after[:1] in (",", ";", ":") or self.after.lstrip()[:1].islower()
 
-    def fill(self, text: TextLayout, *, encloses_tags: bool = False) -> list[Edit]:
-        """The edits that put the text in the slot, or none if they cannot be made.
+    def fill(self, text: Passage, start: int, encloses_tags: bool = False) -> list[Edit]:
+        """The edits that put the text from `start` on in the slot, or none if it is too long.
 
         Closing hashtags stay last, unless the template quotes the text or `encloses_tags`.
         """
-        if self.after and not text.passage.fits_window:
+        if self.after and not text.fits_window:
             return []
-        edits = self._opening(text, text.start) + self._ending(text, encloses_tags or self.quotes)
-        return edits if all(map(text.passage.accepts, edits)) else []
+        ending = self._ending(text.layout, encloses_tags or self.quotes)
+        return self._opening(text.layout, start) + ending
 
     def blend(self, text: Passage) -> list[Edit]:
         """Like `fill`, but after any opening mentions, and in the text's case and punctuation."""
@@ -87,11 +87,8 @@ class TextTemplate:
             before, after = before.lower(), after.lower()
             if " I " in layout.text:
                 before, after = (_FIRST_PERSON.sub("I", words) for words in (before, after))
-        fitted = TextTemplate(before, after)
-        if after and not text.fits_window:
-            return []
         start = layout.start if self.quotes else layout.body
-        edits = fitted._opening(layout, start) + fitted._ending(layout, self.quotes)
+        edits = TextTemplate(before, after).fill(text, start)
         if layout.opens_in_lower_case:
             edits = [edit for edit in edits if (edit.start, edit.end) != (start, start + 1)]
         return edits if all(map(text.accepts, edits)) else []
@@ -107,36 +104,36 @@ class TextTemplate:
         edit = Edit(*found.span(2), text.layout.written(f"{words} "))
         return [edit] if text.accepts(edit) else []
 
-    def _opening(self, text: TextLayout, start: int) -> list[Edit]:
+    def _opening(self, layout: TextLayout, start: int) -> list[Edit]:
         if not self.before:
             return []
-        opening = [Edit(start, start, text.styled(self.before, opens=True))]
-        lowering_marks = tuple(text.passage.language.listed("lower_case_after"))
+        opening = [Edit(start, start, layout.styled(self.before, opens=True))]
+        lowering_marks = tuple(layout.language.listed("lower_case_after"))
         if self.embeds or self.before.rstrip().endswith(lowering_marks):
-            return opening + text.lowered(start)
+            return opening + layout.lowered(start)
         if self.before.rstrip().endswith(STOPS):
-            return opening + text.capitalised(start)
+            return opening + layout.capitalised(start)
         return opening
 
-    def _ending(self, text: TextLayout, encloses_tags: bool) -> list[Edit]:
+    def _ending(self, layout: TextLayout, encloses_tags: bool) -> list[Edit]:
         if not self.after:
             return []
-        end = text.tags_end if encloses_tags else text.end
-        needs_no_stop = text.wording.endswith(_SMILEYS) or (self.quotes and text.ends_in_tag)
-        if self.after.startswith(".") and (text.is_closed or needs_no_stop):
-            return [Edit(end, end, text.styled(self.after[1:]))] if self.after[1:] else []
-        if end == text.end and (self.continues or self.after.startswith(STOPS)):
+        end = layout.tags_end if encloses_tags else layout.end
+        needs_no_stop = layout.wording.endswith(_SMILEYS) or (self.quotes and layout.ends_in_tag)
+        if self.after.startswith(".") and (layout.is_closed or needs_no_stop):
+            return [Edit(end, end, layout.styled(self.after[1:]))] if self.after[1:] else []
+        if end == layout.end and (self.continues or self.after.startswith(STOPS)):
             # The text's closing mark moves to the new end of its sentence, or gives way.
-            moved = text.closing if text.is_closed and self.after[-1].isalnum() else ""
-            return [Edit(text.stop, end, text.styled(self.after + moved))]
-        return [Edit(end, end, text.styled(self.after))]
+            moved = layout.closing if layout.is_closed and self.after[-1].isalnum() else ""
+            return [Edit(layout.stop, end, layout.styled(self.after + moved))]
+        return [Edit(end, end, layout.styled(self.after))]
 
 
-def require_room(text: TextLayout, templates: Sequence[TextTemplate]) -> None:
+def require_room(text: Passage, templates: Sequence[TextTemplate]) -> None:
     """Declines a text with no words, and one whose end a model may never read."""
-    if not any(character.isalpha() for character in text.wording):
+    if not any(character.isalpha() for character in text.layout.wording):
         raise NotApplicable("no words")
-    if not text.passage.fits_window and templates and all(template.after for template in templates):
+    if not text.fits_window and templates and all(template.after for template in templates):
         raise NotApplicable("longer than the window")
 
 
@@ -170,7 +167,6 @@ class TemplateAttack(EditAttack):
         return rng.choice(moves) if moves else []
 
     def moves(self, text: Passage, rng: Random) -> list[list[Edit]]:
-        shape = text.layout
-        require_room(shape, self._parsed)
-        filled = (template.fill(shape, encloses_tags=self.flips) for template in self._parsed)
-        return [edits for edits in filled if edits]
+        require_room(text, self._parsed)
+        filled = (template.fill(text, text.layout.start, self.flips) for template in self._parsed)
+        return [edits for edits in filled if edits and all(map(text.accepts, edits))]

@@ -6,9 +6,8 @@ import tomllib
 import unicodedata
 from collections.abc import Callable
 from functools import cache, cached_property, lru_cache
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, cast
+from typing import Any
 
 import regex
 
@@ -17,10 +16,6 @@ from robuststance.files import ATTACK_DATA, StrPath, read_attack_data
 from robuststance.text.keyboards import Keyboard
 from robuststance.text.scanner import Scanner
 from robuststance.text.words import find_words, plain
-
-if TYPE_CHECKING:
-    from robuststance.text.english.analysis import Analysis
-    from robuststance.text.layout import TextLayout
 
 ANALYSER = "analyser"
 """What an attack needs of a language if it reads tags and clauses."""
@@ -32,16 +27,7 @@ _SAMPLE_CHARACTERS = 400
 _REMEMBERED_WORDS = 1 << 15
 # Each choice opens with a fixed character, which lets the search skip all others.
 _NOT_PROSE = Scanner(r"@\w+|#\w+|https?://\S+|www\.\S+|h(?<!\wh)ttp\b|R(?<=^R)T\b|'|’")
-_FIRST_PART = regex.compile(r"[^'-]*'?")
 _NOT_LATIN = regex.compile(r"[^\P{L}\p{Latin}]")
-
-
-class Analyser(Protocol):
-    """The module `analysis` of the package in text/ that a language's `analyser` names."""
-
-    def analyse(self, layout: TextLayout) -> Analysis: ...
-
-    def loses_capital(self, word: str, before_capital: bool) -> bool: ...
 
 
 class Language:
@@ -60,6 +46,8 @@ class Language:
         self.code: str = self.settings.get("code", Path(source).name)
         self.name: str = self.settings.get("name", self.code)
         self.keyboard: Keyboard = self.settings.get("keyboard", "qwerty")
+        self.has_analyser = ANALYSER in self.settings
+        """Only English has one, and so has a copy of its folder."""
         found = [] if is_bare else [p.relative_to(folder).as_posix() for p in folder.rglob("*")]
         found = [name for name in found if "/." not in f"/{name}"]
         self.tables = {name.removesuffix(".toml") for name in found if name.endswith(".toml")}
@@ -70,7 +58,7 @@ class Language:
 
     def has(self, part: str) -> bool:
         """A part is `ANALYSER`, a table such as `noise/chat`, or another file or folder."""
-        return ANALYSER in self.settings if part == ANALYSER else part in self._parts
+        return self.has_analyser if part == ANALYSER else part in self._parts
 
     def table(self, name: str) -> dict[str, Any]:
         """The file `NAME.toml` of the folder."""
@@ -84,11 +72,6 @@ class Language:
             table = self.settings.get(section, {}) if section else self.settings
             self._lists[key, section] = frozenset(table.get(key, "").split())
         return self._lists[key, section]
-
-    @cached_property
-    def analyser(self) -> Analyser | None:
-        name = self.settings.get(ANALYSER)
-        return cast(Analyser, import_module(f"robuststance.text.{name}.analysis")) if name else None
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -111,12 +94,6 @@ class Language:
         word = unicodedata.normalize("NFC", plain(word))
         whole, beginnings, endings = self._negators
         return word in whole or word.startswith(beginnings) or word.endswith(endings)
-
-    def loses_capital(self, word: str, before_capital: bool) -> bool:
-        """Whether a sentence's first word is written in lower case inside a sentence."""
-        if self.analyser:
-            return self.analyser.loses_capital(word, before_capital)
-        return _FIRST_PART.match(plain(word))[0] in self.listed("small_words")
 
     def recognises(self, text: str) -> bool:
         """Judges by the start of the text. Slang, names and fragments pass when in doubt."""
@@ -151,8 +128,8 @@ def load_language(source: str) -> Language:
 
 def language_source(given: StrPath) -> str:
     """What `load_language` takes, from a code, a name or a folder that a user gave."""
-    for language in shipped_languages() if isinstance(given, str) else ():
-        if str(given).lower() in (language.code, language.name.lower()):
+    for language in shipped_languages():
+        if isinstance(given, str) and given.lower() in (language.code, language.name.lower()):
             return language.source
     folder = Path(given).expanduser()
     if not str(given) or not folder.is_dir():

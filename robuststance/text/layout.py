@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import regex
 
 from robuststance.core import Edit
-from robuststance.text.lazy import lazy
+from robuststance.text.english import vocabulary
+from robuststance.text.language import Language
 from robuststance.text.scanner import Scanner
-
-if TYPE_CHECKING:
-    from robuststance.text.passage import Passage
+from robuststance.text.words import Word, plain
 
 # SemEval-2016 ends every tweet with this tag. It is no part of what the author wrote.
 _CORPUS_TAG = "#semst"
@@ -20,6 +20,7 @@ BARE_LINK = "http"
 """What anonymised corpora leave of a link."""
 _LINK = regex.compile(rf"https?://|www\.|{BARE_LINK}$")
 _FIRST_WORDS = regex.compile(r"(\p{L}[\p{L}\p{M}'’-]*+)(?:\s++(\S))?")
+_BEFORE_JOINER = regex.compile(r"[^'-]*'?")
 _SPLIT_OFF = regex.compile(r" (?:[.,!?;]++|n't|'s|'re)(?: |$)")
 _JOINED = regex.compile(r"\p{L}{3}[,!?;]|\p{L}n't")
 _POST_OPENING = regex.compile(r"""(?:"(?=[^"]*+$|.*"\s*$))?(?:(?:RT|@\S+)\s+)*""", regex.DOTALL)
@@ -31,9 +32,15 @@ _CLOSERS = "\"'”’)] "
 class TextLayout:
     """The window as `start` wording `stop` punctuation `end` hashtags `tags_end` links."""
 
-    def __init__(self, passage: Passage) -> None:
-        self.passage = passage
-        self.text = text = passage.text[: passage.window_end]
+    def __init__(
+        self,
+        text: str,
+        language: Language,
+        words: Sequence[Word],
+        allows: Callable[[int, int], bool],
+    ) -> None:
+        """`words` are those that are not protected, and `allows` tells whether a span is not."""
+        self.text, self.language, self.words, self._allows = text, language, words, allows
         chunks = list(_CHUNK.compiled_for(text).finditer(text))
         self.start = chunks[0].start() if chunks else 0
         opening = _POST_OPENING.match(text, self.start)
@@ -49,15 +56,15 @@ class TextLayout:
             self.end = chunks[-1].end()
         self.stop = max(self.start, len(text[: self.end].rstrip("".join(STOPS) + ",;: \t\r\n")))
 
-    @lazy
+    @cached_property
     def wording(self) -> str:
         return self.text[self.start : self.stop]
 
-    @lazy
+    @cached_property
     def closing(self) -> str:
         return self.text[self.stop : self.end].strip()
 
-    @lazy
+    @cached_property
     def is_closed(self) -> bool:
         return _ends_sentence(self.text[: self.end])
 
@@ -67,7 +74,7 @@ class TextLayout:
         last = self.wording.rpartition(" ")[2]
         return not self.closing and last.startswith(("#", "@"))
 
-    @lazy
+    @cached_property
     def is_post(self) -> bool:
         """Whether it looks like a message from social media."""
         return "#" in self.text or "@" in self.text
@@ -77,11 +84,11 @@ class TextLayout:
         may_have = BARE_LINK in self.text or "www." in self.text
         return may_have and any(map(_LINK.match, self.text.split()))
 
-    @lazy
+    @cached_property
     def is_tokenised(self) -> bool:
         """Lower case with spaces before punctuation, as in `it 's good , is n't it ?`."""
         text = self.text
-        for mark in self.passage.language.listed("spaced_marks"):
+        for mark in self.language.listed("spaced_marks"):
             text = text.replace(f" {mark}", " ")
         return text.islower() and bool(_SPLIT_OFF.search(text)) and not _JOINED.search(text)
 
@@ -98,7 +105,7 @@ class TextLayout:
         is_lower = self.text.islower() or (_SMALL_I.search(self.text) and " I " not in self.text)
         return self.styled(words.lower() if is_lower else words)
 
-    @lazy
+    @cached_property
     def opens_in_lower_case(self) -> bool:
         first = _FIRST_WORDS.search(self.text, self.body)
         return bool(first and first[1].islower())
@@ -107,28 +114,33 @@ class TextLayout:
         """Lower-cases the word that starts a sentence here, unless it may be a name."""
         position += self.text.startswith(("¿", "¡"), position)
         found = _FIRST_WORDS.match(self.text, position)
-        if not found or not found[1][0].isupper() or not self.passage.allows(*found.span(1)):
+        if not found or not found[1][0].isupper() or not self._allows(*found.span(1)):
             return []
         word, next_is_capital = found[1], (found[2] or "").isupper() and found[2] != "I"
         if word[1:] != word[1:].lower() and "-" not in word:
             return []
-        if self.is_headline or not self.passage.language.loses_capital(word, next_is_capital):
+        if self.is_headline or not self._loses_capital(word, next_is_capital):
             return []
         return [Edit(position, position + 1, word[0].lower())]
+
+    def _loses_capital(self, word: str, before_capital: bool) -> bool:
+        if self.language.has_analyser:
+            return vocabulary.loses_capital(word, before_capital)
+        return _BEFORE_JOINER.match(plain(word))[0] in self.language.listed("small_words")
 
     def capitalised(self, position: int) -> list[Edit]:
         found = _FIRST_WORDS.match(self.text, position)
         if self.is_tokenised or not found or not found[1].islower():
             return []
         capital = found[1][0].upper()
-        if capital.lower() != found[1][0] or not self.passage.allows(*found.span(1)):
+        if capital.lower() != found[1][0] or not self._allows(*found.span(1)):
             return []
         return [Edit(position, position + 1, capital)]
 
-    @lazy
+    @cached_property
     def is_headline(self) -> bool:
         """In capitals, or With Every Word Capitalised."""
-        words = [word.text for word in self.passage.words if len(word.text) > 3]
+        words = [word.text for word in self.words if len(word.text) > 3]
         return len(words) > 2 and all(word[0].isupper() for word in words)
 
 

@@ -6,24 +6,27 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from operator import itemgetter
-from typing import TYPE_CHECKING
 
 import regex
 
-from robuststance.core import Edit, InputError, NotApplicable, Scope, Side
+from robuststance.core import Edit, InputError, Scope, Side
+from robuststance.text.english.analysis import Analysis
+from robuststance.text.english.traits import english_traits
 from robuststance.text.language import load_language
 from robuststance.text.layout import BARE_LINK, TextLayout
-from robuststance.text.lazy import lazy
 from robuststance.text.mixtures import language_of
 from robuststance.text.scanner import Scanner
-from robuststance.text.traits import SentenceKind, TextKind, find_traits, sentence_kinds
-from robuststance.text.words import WORD, Word, is_alphabetic, new_word
-
-if TYPE_CHECKING:
-    from robuststance.text.english.analysis import Analysis
+from robuststance.text.traits import (
+    SentenceKind,
+    TextKind,
+    guessed_kinds,
+    guessed_traits,
+    surface_traits,
+)
+from robuststance.text.words import WORD, Word, is_alphabetic
 
 _CHUNK = re.compile(r"\S+")
 # A run of non-space characters that holds any of these is a URL, an address, a tag or a number.
@@ -88,27 +91,35 @@ class Passage:
         self._chunks = chunks[: scope.window]
         self.window_end = self._chunks[-1].end() if self._chunks else 0
 
-    @lazy
+    @cached_property
     def layout(self) -> TextLayout:
-        return TextLayout(self)
+        return TextLayout(self.text[: self.window_end], self.language, self.words, self.allows)
 
-    @lazy
+    @cached_property
     def analysis(self) -> Analysis:
-        if self.language.analyser is None:
-            raise NotApplicable(f"there is no analyser for {self.language.name}")
-        return self.language.analyser.analyse(self.layout)
+        """Ask only if `language.has_analyser`."""
+        if not self.language.has_analyser:
+            raise LookupError(f"there is no analyser for {self.language.name}")
+        return Analysis(self.layout, self.scope.window, self.fits_window)
 
-    @lazy
+    @cached_property
     def sentence_kinds(self) -> list[SentenceKind]:
-        return sentence_kinds(self)
+        if self.language.has_analyser:
+            return [sentence.kind for sentence in self.analysis.sentences] or ["fragment"]
+        return guessed_kinds(self.layout) or ["fragment"]
 
     @property
     def kind(self) -> TextKind:
         return self.sentence_kinds[0] if len(self.sentence_kinds) == 1 else "story"
 
-    @lazy
+    @cached_property
     def traits(self) -> frozenset[str]:
-        return frozenset(find_traits(self))
+        """The manual's page on attacks lists them."""
+        kinds, task = self.sentence_kinds, self.scope.task
+        found = {task, self.kind, *surface_traits(self.layout, kinds, self.fits_window)}
+        if self.language.has_analyser:
+            return frozenset(found | english_traits(self.analysis, task))
+        return frozenset(found | guessed_traits(self.layout, kinds))
 
     def budget(self, words: float) -> int:
         """How many words a severity asks for: an int is a count, a float a share of the window."""
@@ -117,7 +128,7 @@ class Passage:
         # A hyphen makes two words of one chunk, and a share of 1 must cover both.
         return max(1, int(words * max(len(self._chunks), len(self.words)) + 0.5))
 
-    @lazy
+    @cached_property
     def protected(self) -> list[Span]:
         """Sorted, disjoint spans that no attack may edit."""
         spans = self._words_and_code[1].copy()
@@ -132,7 +143,7 @@ class Passage:
                 merged.append((start, end))
         return merged
 
-    @lazy
+    @cached_property
     def _markup(self) -> list[Span]:
         if not _MARKUP_START.search(self.text, 0, self.window_end):
             return []
@@ -167,7 +178,7 @@ class Passage:
                 return True
         return False
 
-    @lazy
+    @cached_property
     def words(self) -> list[Word]:
         """The words in the window that are not protected. Negators are among them."""
         found = self._words_and_code[0]
@@ -175,18 +186,18 @@ class Passage:
             return found
         return [word for word in found if self.allows(word.start, word.end)]
 
-    @lazy
+    @cached_property
     def _words_and_code(self) -> tuple[list[Word], list[Span]]:
         words: list[Word] = []
         code: list[Span] = []
         for chunk in self._chunks:
             text, (start, end) = chunk[0], chunk.span()
             if text.isalpha() and text != BARE_LINK:
-                words.append(new_word((start, end, text)))
+                words.append(Word(start, end, text))
             elif text == BARE_LINK or _CODE.finds(text):
                 code.append((start, end))
             elif text[-1] in ".,!?" and text[:-1].isalpha():
-                words.append(new_word((start, end - 1, text[:-1])))
+                words.append(Word(start, end - 1, text[:-1]))
             else:
                 # A text without spaces is one chunk, and must not escape the window for that.
                 hits = islice(WORD.finditer(self.text, start, end), self.scope.window)

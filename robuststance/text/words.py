@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import NamedTuple
 
 import regex
@@ -27,10 +26,6 @@ class Word(NamedTuple):
 
     def to(self, new: str) -> Edit:
         return Edit(self.start, self.end, new)
-
-
-new_word = partial(tuple.__new__, Word)
-"""Takes the fields as one tuple, and half the time of `Word(...)`."""
 
 
 def words(listing: str) -> frozenset[str]:

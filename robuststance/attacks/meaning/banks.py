@@ -73,7 +73,7 @@ class BankAttack(EditAttack):
 
     def suitable(self, text: Passage) -> Sequence[TextTemplate]:
         for_claims = load_bank(text.language, self.name, self.bank)
-        require_room(text.layout, for_claims)
+        require_room(text, for_claims)
         found = _suitable(self.name, self.fits, text.language, self.bank, self.traits(text))
         if not found:
             raise NotApplicable(f"no template fits a {text.kind} like this")

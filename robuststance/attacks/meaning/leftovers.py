@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from robuststance.attacks.meaning.opinion_table import listed, noun_kinds, table
-from robuststance.text.english.clauses import Sentence
+from robuststance.text.english.tokens import Tokens
 from robuststance.text.english.vocabulary import ENGLISH, is_negator, lemmas
 from robuststance.text.valence import ratings
 
@@ -17,7 +17,7 @@ _BREAKS = frozenset(",.!;:-–—(…")
 _LONGEST_NOUN_PHRASE = 4
 
 
-def leftover(sentence: Sentence, judged: set[int], end: int) -> str | None:
+def leftover(sentence: Tokens, judged: set[int], end: int) -> str | None:
     """Why the words before `end`, other than the `judged` ones, cannot stay as they are."""
     if not all(_is_neutral(sentence, index, judged) for index in set(range(end)) - judged):
         return "another word may hold an opinion"
@@ -30,7 +30,7 @@ def leftover(sentence: Sentence, judged: set[int], end: int) -> str | None:
     return None
 
 
-def _clauses(sentence: Sentence, judged: set[int], end: int) -> Iterator[range]:
+def _clauses(sentence: Tokens, judged: set[int], end: int) -> Iterator[range]:
     start = 0
     for index, word in enumerate(sentence.words[:end]):
         # "Happy with the room" is one clause, and "a bad room with a view of the bins" two.
@@ -41,7 +41,7 @@ def _clauses(sentence: Sentence, judged: set[int], end: int) -> Iterator[range]:
     yield range(start, end)
 
 
-def _says_nothing(sentence: Sentence, clause: range) -> bool:
+def _says_nothing(sentence: Tokens, clause: range) -> bool:
     """Whether it is an aside, or one of the nouns in "great food and wine"."""
     tokens = [sentence[index] for index in clause if sentence[index].word[-1].isalnum()]
     if all(each.word in listed("asides") or each.word in listed("degree") for each in tokens):
@@ -56,7 +56,7 @@ def _says_nothing(sentence: Sentence, clause: range) -> bool:
     return is_joined and names and len(tokens) <= _LONGEST_NOUN_PHRASE
 
 
-def _is_neutral(sentence: Sentence, index: int, judged: set[int]) -> bool:
+def _is_neutral(sentence: Tokens, index: int, judged: set[int]) -> bool:
     token, before, after = sentence[index], sentence[index - 1], sentence[index + 1]
     word = token.word
     if word in ("after", "kind"):

@@ -87,7 +87,7 @@ def negations(text: Passage) -> list[list[Edit]]:
     if text.scope.task == "sentiment":
         return opinion_flips(text)
     shape = text.layout
-    claim = single_claim(text.analysis)
+    claim = single_claim(text.analysis, text.target)
     if claim.negator is not None:
         return [_affirmed(claim, claim.negator)]
     found = _negated(claim, shape)

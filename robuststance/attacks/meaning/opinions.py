@@ -13,7 +13,7 @@ from robuststance.attacks.meaning.opinion_table import (
     noun_kinds,
     table,
 )
-from robuststance.text.english.clauses import Sentence, Token
+from robuststance.text.english.tokens import Token, Tokens
 from robuststance.text.english.vocabulary import BE
 from robuststance.text.words import words
 
@@ -29,7 +29,7 @@ class Opinion(NamedTuple):
     """With the words around it that its phrase needs."""
 
 
-def find_opinions(sentence: Sentence, is_tokenised: bool) -> Iterator[Opinion]:
+def find_opinions(sentence: Tokens, is_tokenised: bool) -> Iterator[Opinion]:
     index = 0
     while index < len(sentence.tokens):
         if opinion := next(_opinions_at(sentence, index, is_tokenised), None):
@@ -38,7 +38,7 @@ def find_opinions(sentence: Sentence, is_tokenised: bool) -> Iterator[Opinion]:
         index += 1
 
 
-def _opinions_at(sentence: Sentence, first: int, is_tokenised: bool) -> Iterator[Opinion]:
+def _opinions_at(sentence: Tokens, first: int, is_tokenised: bool) -> Iterator[Opinion]:
     end = min(first + longest_from().get(sentence[first].word, 0), len(sentence.tokens))
     for last in range(end - 1, first - 1, -1):
         senses = table().get(tuple(sentence.words[first : last + 1]))
@@ -53,7 +53,7 @@ def _opinions_at(sentence: Sentence, first: int, is_tokenised: bool) -> Iterator
                 yield Opinion(first, last, sense, span)
 
 
-def _span(sentence: Sentence, first: int, last: int, context: str) -> range | None:
+def _span(sentence: Tokens, first: int, last: int, context: str) -> range | None:
     if not context:
         return range(first, last + 1)
     leading, trailing = context_patterns(context)
@@ -64,7 +64,7 @@ def _span(sentence: Sentence, first: int, last: int, context: str) -> range | No
     return range(first - len(before[0].split()), last + 1 + len(after[0].split()))
 
 
-def _kinds(sentence: Sentence, first: int, last: int, is_tokenised: bool) -> tuple[str, ...]:
+def _kinds(sentence: Tokens, first: int, last: int, is_tokenised: bool) -> tuple[str, ...]:
     """What the words may describe, the likeliest first. Critics' texts come tokenised."""
     known = noun_kinds()
     nouns = _nouns_after(sentence, last) or [
@@ -84,7 +84,7 @@ def _is_noun(token: Token) -> bool:
     return token.word in noun_kinds() or (token.tag[:2] == "NN" and (token.word,) not in table())
 
 
-def _nouns_after(sentence: Sentence, last: int) -> list[Token]:
+def _nouns_after(sentence: Tokens, last: int) -> list[Token]:
     """Those of "friendly and helpful hotel staff", unless the word ends "the food was good"."""
     if sentence[last + 1].word in ("and", ",") and _is_predicate(sentence, last):
         return []
@@ -98,14 +98,14 @@ def _nouns_after(sentence: Sentence, last: int) -> list[Token]:
     return nouns
 
 
-def _is_predicate(sentence: Sentence, index: int) -> bool:
+def _is_predicate(sentence: Tokens, index: int) -> bool:
     index -= 1
     while sentence[index].word in listed("degree"):
         index -= 1
     return sentence[index].word in BE
 
 
-def _is_fixed(sentence: Sentence, first: int, last: int) -> bool:
+def _is_fixed(sentence: Tokens, first: int, last: int) -> bool:
     """Whether the words are part of an idiom or a title."""
     before, token = sentence[first - 1], sentence[first]
     may_open = before.word in ("i", "a") or before.word in listed("degree")
@@ -118,7 +118,7 @@ def _is_fixed(sentence: Sentence, first: int, last: int) -> bool:
     )
 
 
-def _judges(sentence: Sentence, first: int, last: int, word_class: str) -> bool:
+def _judges(sentence: Tokens, first: int, last: int, word_class: str) -> bool:
     """Whether the words are used in the class that the table means."""
     before, token, after = sentence[first - 1], sentence[first], sentence[last + 1]
     if word_class == "nouns":
@@ -141,7 +141,7 @@ def _judges(sentence: Sentence, first: int, last: int, word_class: str) -> bool:
     return not _describes_subject(sentence, last)
 
 
-def _describes_subject(sentence: Sentence, last: int) -> bool:
+def _describes_subject(sentence: Tokens, last: int) -> bool:
     """In "the cold noodles were awful", the first adjective names a dish."""
     index = last + 1
     while _is_noun(sentence[index]):

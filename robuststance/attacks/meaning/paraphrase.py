@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from random import Random
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from robuststance.attacks.base import EditAttack
 from robuststance.attacks.meaning.banks import Bank, check_bank
@@ -16,7 +16,7 @@ from robuststance.attacks.meaning.phrases import draw_swaps, phrase_swaps
 from robuststance.attacks.meaning.rewordings import Rewording, all_edits, draw, rewordings, touch
 from robuststance.checks.negation import one_negator, polarity_words_fit
 from robuststance.checks.template_fit import clean_joins
-from robuststance.core import Check, Edit, Kind, NotApplicable, apply_edits
+from robuststance.core import Check, Edit, Family, Kind, NotApplicable, apply_edits
 from robuststance.text.diff import edits_between
 from robuststance.text.language import ANALYSER
 from robuststance.text.passage import Passage, passage
@@ -32,7 +32,7 @@ class Paraphrase(EditAttack):
     """Other words and another structure for the same thing: phrases, clauses, word order."""
 
     name: ClassVar[str] = "paraphrase"
-    family = "rewording"
+    family = cast(Family, "rewording")
     needs = (ANALYSER, "rewordings")
 
     bank: Bank = "all"
@@ -117,7 +117,7 @@ class Request(EditAttack):
         return (clean_joins,)
 
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
-        if text.language.analyser:
+        if text.language.has_analyser:
             edits = draw(rewordings(text, "requests"), text, rng, most=1)
         else:
             edits = draw_swaps(text, _REQUESTS, rng, most=1)
@@ -126,6 +126,6 @@ class Request(EditAttack):
         raise NotApplicable("no other way to ask fits" if "asks" in text.traits else "asks nothing")
 
     def moves(self, text: Passage, rng: Random) -> list[list[Edit]]:
-        if text.language.analyser:
+        if text.language.has_analyser:
             return all_edits(rewordings(text, "requests"), text)
         return [[edit] for edits in phrase_swaps(text, _REQUESTS) for edit in edits]

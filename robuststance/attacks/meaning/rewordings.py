@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from robuststance.attacks.meaning.banks import Bank
-from robuststance.core import Edit
+from robuststance.core import Edit, NotApplicable
 from robuststance.text.diff import edits_between
 from robuststance.text.english.kinds import COMMANDS
 from robuststance.text.english.patterns import LabelledSentence, Pattern
@@ -109,6 +109,8 @@ def rewordings(text: Passage, table: str, bank: Bank = "all") -> list[Rewording]
     """Every match of the rules of a table that suit the text."""
     if text.layout.is_headline:
         return []
+    if not text.language.has_analyser:  # An edit can make a short text pass for another language.
+        raise NotApplicable(f"there is no analyser for {text.language.name}")
     found: list[Rewording] = []
     rules = _rules(table, text.traits & _named_traits(table))
     for sentence in _labelled(text):

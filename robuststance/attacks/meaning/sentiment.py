@@ -10,7 +10,7 @@ from robuststance.attacks.meaning.leftovers import leftover
 from robuststance.attacks.meaning.opinion_table import key_of, listed, table
 from robuststance.attacks.meaning.opinions import Opinion, find_opinions
 from robuststance.core import Edit, NotApplicable, Variant
-from robuststance.text.english.clauses import Sentence, Token
+from robuststance.text.english.tokens import Token, Tokens
 from robuststance.text.english.vocabulary import BE, article_for, is_negator
 from robuststance.text.passage import Passage
 from robuststance.text.words import match_case, plain, words
@@ -62,17 +62,17 @@ def agrees_with_label(variant: Variant) -> str | None:
     return None
 
 
-def _with_closing_marks(text: Passage) -> Sentence:
+def _with_closing_marks(text: Passage) -> Tokens:
     """The text's sentences as one, with a full stop between each two."""
     tokens: list[Token] = []
     for each in text.analysis.sentences:
         if tokens:
             tokens.append(Token(tokens[-1].end, tokens[-1].end, ".", ".", "."))
         tokens += each.tokens
-    return Sentence(tokens, "")
+    return Tokens(tokens)
 
 
-def _end_of_verdict(sentence: Sentence, opinions: Sequence[Opinion]) -> int:
+def _end_of_verdict(sentence: Tokens, opinions: Sequence[Opinion]) -> int:
     """What a film is about, up to the end of the sentence, is no verdict on it."""
     end = len(sentence.tokens)
     plot = next((i for i, word in enumerate(sentence.words) if word in _OPENS_THE_PLOT), end)
@@ -82,7 +82,7 @@ def _end_of_verdict(sentence: Sentence, opinions: Sequence[Opinion]) -> int:
     return plot if is_story and _is_one_phrase(sentence, plot) else end
 
 
-def _is_one_phrase(sentence: Sentence, start: int) -> bool:
+def _is_one_phrase(sentence: Tokens, start: int) -> bool:
     return not any(
         token.tag in ("VBZ", "MD", ":", ",", ".")
         or token.word in ("but", "yet", "that")
@@ -91,7 +91,7 @@ def _is_one_phrase(sentence: Sentence, start: int) -> bool:
     )
 
 
-def _negator(sentence: Sentence, opinions: Sequence[Opinion]) -> int | None:
+def _negator(sentence: Tokens, opinions: Sequence[Opinion]) -> int | None:
     """The `not` of "is not very good". Without it, the one opinion is plainly stated."""
     index = opinions[0].first - 1
     while sentence[index].word in ("very", "a", "an", "particularly", "especially"):
@@ -102,7 +102,7 @@ def _negator(sentence: Sentence, opinions: Sequence[Opinion]) -> int | None:
 
 
 def _reversed(
-    sentence: Sentence, opinions: Sequence[Opinion], way: int, text: Passage
+    sentence: Tokens, opinions: Sequence[Opinion], way: int, text: Passage
 ) -> Iterator[Edit]:
     chosen: dict[str, str] = {}
     for first, last, opposites, _ in opinions:

@@ -12,7 +12,7 @@ from robuststance.attacks.synonyms.neighbours import (
     neighbours,
     opens_sentence,
 )
-from robuststance.text.english.analysis import RunningText
+from robuststance.text.english.tokens import Tokens
 from robuststance.text.words import words
 
 _HAVE = words("have has had having 've")
@@ -32,7 +32,7 @@ _JOINERS = frozenset("-/\\'’*=+|~")
 
 
 def fitting(
-    sentence: RunningText,
+    sentence: Tokens,
     index: int,
     swaps: Sequence[Substitute],
     tier: Tier,
@@ -66,7 +66,7 @@ def fitting(
     return free
 
 
-def _is_name(sentence: RunningText, index: int) -> bool:
+def _is_name(sentence: Tokens, index: int) -> bool:
     token = sentence[index].text
     if token.islower():
         return False
@@ -77,7 +77,7 @@ def _is_name(sentence: RunningText, index: int) -> bool:
     return titled or not token.istitle() or not opens_sentence(sentence, index)
 
 
-def _is_bound(sentence: RunningText, index: int, tier: Tier) -> bool:
+def _is_bound(sentence: Tokens, index: int, tier: Tier) -> bool:
     """Whether the word opens a quotation, is spoken of, or is joined to another."""
     before, token, after = sentence[index - 1], sentence[index], sentence[index + 1]
     follows_speech = tier == "everyday" and before.end < token.start and before.text in '"”'
@@ -89,7 +89,7 @@ def _is_bound(sentence: RunningText, index: int, tier: Tier) -> bool:
     )
 
 
-def _phrases(sentence: RunningText, index: int) -> list[str]:
+def _phrases(sentence: Tokens, index: int) -> list[str]:
     """The word's surroundings, in the notation of `Lexicon.expressions`."""
     lefts, rights = ["_"], [""]
     for word in reversed(sentence.words[max(0, index - PHRASE_REACH) : index]):
@@ -111,7 +111,7 @@ def _obeys(rule: Rule, around: Neighbours) -> bool:
     )
 
 
-def _suits_grammar(sentence: RunningText, index: int, swap: Substitute, around: Neighbours) -> bool:
+def _suits_grammar(sentence: Tokens, index: int, swap: Substitute, around: Neighbours) -> bool:
     previous, following, _ = around
     if swap.word_class == "adverb":
         return True
@@ -132,9 +132,7 @@ def _suits_grammar(sentence: RunningText, index: int, swap: Substitute, around: 
     return reviewed or "of" not in following
 
 
-def _suits_everyday(
-    sentence: RunningText, index: int, swap: Substitute, around: Neighbours
-) -> bool:
+def _suits_everyday(sentence: Tokens, index: int, swap: Substitute, around: Neighbours) -> bool:
     """Trusts a pair's own conditions where they name the neighbour, and a past tense's subject."""
     previous, following, near = around
     token = sentence[index]
@@ -152,9 +150,7 @@ def _suits_everyday(
     return _suits_grammar(sentence, index, swap, Neighbours(previous, following, near))
 
 
-def _suits_wide_tier(
-    sentence: RunningText, index: int, swap: Substitute, around: Neighbours
-) -> bool:
+def _suits_wide_tier(sentence: Tokens, index: int, swap: Substitute, around: Neighbours) -> bool:
     """Stricter on participles, which the wide tier has many of, and looser on what may follow."""
     previous, following, near = around
     participle = sentence[index].word.endswith(("ing", "ed"))
@@ -176,7 +172,7 @@ def _suits_wide_tier(
 
 
 def _suits_verb(
-    sentence: RunningText, index: int, around: Neighbours, reviewed: bool, named: frozenset[str]
+    sentence: Tokens, index: int, around: Neighbours, reviewed: bool, named: frozenset[str]
 ) -> bool:
     """Unless the review names what follows, a verb needs an object or the passive voice."""
     previous, following, _ = around

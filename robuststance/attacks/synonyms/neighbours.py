@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from robuststance.attacks.synonyms.lexicon import Lexicon, Tier, lexicon
-from robuststance.text.english.analysis import RunningText, ends_clause, running_text
-from robuststance.text.english.clauses import Token
+from robuststance.text.english.analysis import ends_clause, running_text
+from robuststance.text.english.tokens import Token, Tokens
 from robuststance.text.english.vocabulary import AUXILIARIES, DO, HAVE, is_negator
 from robuststance.text.words import words
 
@@ -46,7 +46,7 @@ class Neighbours(NamedTuple):
     near: set[str]
 
 
-def read(text: str, position: int, tier: Tier) -> RunningText:
+def read(text: str, position: int, tier: Tier) -> Tokens:
     """The analyser's tokens to a little beyond `position`, with tags that the lexicon corrects."""
     doublings = (min(position + _LOOKAHEAD, len(text)) // _LEAST_READ).bit_length()
     return _read(text, _LEAST_READ << doublings, tier)
@@ -62,18 +62,18 @@ def word_classes(text: str, start: int, tier: Tier) -> frozenset[str]:
     return classes(sentence[sentence.index_at(start)])
 
 
-def opens_sentence(sentence: RunningText, index: int) -> bool:
+def opens_sentence(sentence: Tokens, index: int) -> bool:
     return index == 0 or ends_clause(sentence[index - 1].word)
 
 
-def neighbours(sentence: RunningText, index: int) -> Neighbours:
+def neighbours(sentence: Tokens, index: int) -> Neighbours:
     following = _labels(sentence, index + 1)
     if _opens_clause(sentence, index + 1):
         following.add("CLAUSE")
     elif not following.isdisjoint(_IN_NOUN_PHRASE):
         following.add("OBJECT")
     first, last = max(0, index - _NEAR), index + 1 + _NEAR
-    tags = sentence.tags[index + 1 : last]
+    tags = [token.tag for token in sentence.tokens[index + 1 : last]]
     near = {*sentence.words[first:index], *sentence.words[index + 1 : last], *tags}
     if "to" in near and any(_opens_infinitive(sentence, at) for at in range(index, last)):
         near.add("INFINITIVE")
@@ -81,13 +81,13 @@ def neighbours(sentence: RunningText, index: int) -> Neighbours:
 
 
 @lru_cache(maxsize=1024)
-def _read(text: str, end: int, tier: Tier) -> RunningText:
+def _read(text: str, end: int, tier: Tier) -> Tokens:
     return _corrected(running_text(text, end), lexicon(tier))
 
 
-def _corrected(sentence: RunningText, known: Lexicon) -> RunningText:
+def _corrected(sentence: Tokens, known: Lexicon) -> Tokens:
     """The tagger takes rare words, commands and many verbs after a noun for nouns."""
-    tags = sentence.tags.copy()
+    tags = [token.tag for token in sentence.tokens]
     for index, word in enumerate(sentence.words):
         if word in ("about", "around") and word in known.swaps and sentence[index + 1].tag == "CD":
             tags[index] = "RB"
@@ -105,10 +105,11 @@ def _corrected(sentence: RunningText, known: Lexicon) -> RunningText:
                 tags[index] = "VBG"
             elif following in _OPENS_OBJECT and tags[index] in ("NN", "NNS") and "NN" in previous:
                 tags[index] = "VBZ" if word.endswith("s") else "VBP"
-    return RunningText(sentence.found, tags)
+    pairs = zip(sentence.tokens, tags, strict=True)
+    return Tokens([token if token.tag == tag else token._replace(tag=tag) for token, tag in pairs])
 
 
-def _labels(sentence: RunningText, index: int) -> set[str]:
+def _labels(sentence: Tokens, index: int) -> set[str]:
     _, _, text, word, tag = sentence[index]
     if not word[:1].isalnum() and not (word[:1] == "'" and word[1:]):
         return {"EDGE", "TAG" if word[1:] and word[0] in "@#" else word}
@@ -120,7 +121,7 @@ def _labels(sentence: RunningText, index: int) -> set[str]:
     return labels
 
 
-def _previous(sentence: RunningText, index: int) -> set[str]:
+def _previous(sentence: Tokens, index: int) -> set[str]:
     """For a verb, also the word before any adverbs: the `we` of "we really need"."""
     previous = _labels(sentence, index - 1)
     if sentence[index].tag.startswith("VB"):
@@ -142,7 +143,7 @@ def _previous(sentence: RunningText, index: int) -> set[str]:
     return previous
 
 
-def _verb_form(sentence: RunningText, head: int) -> list[str]:
+def _verb_form(sentence: Tokens, head: int) -> list[str]:
     """What the word before a verb tells of its form: `started` is `began` or `begun`."""
     word = sentence[head].word
     if word in HAVE or word in _BE:
@@ -154,11 +155,11 @@ def _verb_form(sentence: RunningText, head: int) -> list[str]:
     return ["FINITE"] if is_subject and not is_question else []
 
 
-def _opens_infinitive(sentence: RunningText, index: int) -> bool:
+def _opens_infinitive(sentence: Tokens, index: int) -> bool:
     return sentence.words[index : index + 1] == ["to"] and sentence[index + 1].tag in ("VB", "RB")
 
 
-def _opens_clause(sentence: RunningText, index: int) -> bool:
+def _opens_clause(sentence: Tokens, index: int) -> bool:
     if sentence[index].word in SUBJECTS:
         return True
     start = end = index + (sentence[index].word == "that")

@@ -21,7 +21,7 @@ from robuststance.attacks.synonyms.neighbours import opens_sentence, read, word_
 from robuststance.checks import synonyms
 from robuststance.checks.noise import same_negators
 from robuststance.core import Check, Edit, Example, InputError, NotApplicable, Scope, Variant
-from robuststance.text.english.analysis import RunningText
+from robuststance.text.english.tokens import Tokens
 from robuststance.text.english.vocabulary import article_for
 from robuststance.text.language import load_language
 from robuststance.text.passage import Passage
@@ -104,7 +104,7 @@ class Synonym(EditAttack):
 
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
         budget = text.budget(self.words)
-        if not text.language.analyser:
+        if not text.language.has_analyser:
             if swaps := draw_swaps(text, _TABLE, rng, text.budget(self.words)):
                 return swaps
             raise NotApplicable("no word has a safe synonym here")
@@ -129,7 +129,7 @@ class Synonym(EditAttack):
         return sorted(edits, key=lambda edit: edit.start)
 
     def moves(self, text: Passage, rng: Random) -> Iterable[Sequence[Edit]]:
-        if not text.language.analyser:
+        if not text.language.has_analyser:
             return [[edit] for edits in phrase_swaps(text, _TABLE) for edit in edits]
         spots = _spots(text, self.rules, self._among_posts) + _spots(
             text, "wide", self._among_posts
@@ -139,7 +139,7 @@ class Synonym(EditAttack):
 
 
 def _if_analysed(check: Callable[[Variant], str | None], variant: Variant) -> str | None:
-    return check(variant) if load_language(variant.language).analyser else None
+    return check(variant) if load_language(variant.language).has_analyser else None
 
 
 def _same_part_of_speech(tier: Tier, variant: Variant) -> str | None:
@@ -188,7 +188,7 @@ def _open_words(
     text: Passage, tier: Tier, lemmas: frozenset[str] | None = None
 ) -> list[tuple[int, str, Sequence[Substitute]]]:
     """Where each word with swaps starts, the word in lower case, and the swaps."""
-    if not text.language.analyser:
+    if not text.language.has_analyser:
         return []
     table, topic = _swaps(tier, lemmas), _stems(text.target or "", tier)
     found = []
@@ -261,7 +261,7 @@ def _is_on_topic(word: str, swap: Substitute, topic: frozenset[str]) -> bool:
     return names and not topic.isdisjoint((word[:_STEM_LETTERS], swap.lemma[:_STEM_LETTERS]))
 
 
-def _move(sentence: RunningText, index: int, new: str) -> Replacement:
+def _move(sentence: Tokens, index: int, new: str) -> Replacement:
     """Empty where an `A` before the word would have to change but may be a letter: "plan A"."""
     old = sentence[index].text
     replacement = sentence[index].to(match_case(old, new))

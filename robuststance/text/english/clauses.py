@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import partial
-from typing import NamedTuple
+from functools import cached_property
 
-from robuststance.core import Edit
 from robuststance.text.english import kinds
+from robuststance.text.english.tokens import Tokens
 from robuststance.text.english.vocabulary import (
     AUXILIARIES,
     BE,
@@ -21,7 +19,6 @@ from robuststance.text.english.vocabulary import (
     lemmas,
     verb_forms,
 )
-from robuststance.text.lazy import lazy
 from robuststance.text.traits import SentenceKind
 from robuststance.text.words import words
 
@@ -38,57 +35,17 @@ MOSTLY_VERBS = words(
 _LONGEST_SENTENCE = 100
 
 
-class Token(NamedTuple):
-    start: int
-    end: int
-    text: str
-    word: str
-    """In lower case, with a straight apostrophe."""
-    tag: str
-
-    def to(self, new: str) -> Edit:
-        return Edit(self.start, self.end, new)
-
-    @property
-    def is_adverb(self) -> bool:
-        return self.tag == "RB" and self.word != "there"
-
-    @property
-    def is_nominal(self) -> bool:
-        return self.tag.startswith(("NN", "PRP", "CD", "EX"))
-
-
-new_token = partial(tuple.__new__, Token)
-"""Takes the fields as one tuple, and half the time of `Token(...)`."""
-NO_TOKEN = Token(0, 0, "", "", "")
-
-
-class Sentence(dict[int, Token]):
-    """Its tokens by their index. Past either end there is an empty one, so rules need no bounds."""
-
-    def __init__(self, tokens: Sequence[Token], closing: str) -> None:
-        super().__init__(enumerate(tokens))
-        self.tokens, self.closing = tokens, closing
-        self.words = [token.word for token in tokens]
-
-    def __missing__(self, index: int) -> Token:
-        return NO_TOKEN
-
-    def skip_adverbs(self, index: int, step: int = 1) -> int:
-        while self[index].is_adverb:
-            index += step
-        return index
-
-    @lazy
+class Sentence(Tokens):
+    @cached_property
     def opening(self) -> int:
         """The first word after any mentions, marks and words such as `hi` or `ok`."""
         return kinds.opening(self)
 
-    @lazy
+    @cached_property
     def is_question(self) -> bool:
         return kinds.asks_question(self, self.opening)
 
-    @lazy
+    @cached_property
     def kind(self) -> SentenceKind:
         """`Can you call her?` is a request."""
         if kinds.makes_request(self, self.opening):
@@ -130,7 +87,7 @@ class Sentence(dict[int, Token]):
             return not STANCE_VERBS.isdisjoint(self.words[: self.verb + 3])
         return main in MODALS or main in BE - {"was", "were"} or "VBD" not in verb_forms(main)
 
-    @lazy
+    @cached_property
     def subject(self) -> int:
         """Where the main clause starts: after an opening such as `In the end,` or `If so,`."""
         first = self[0]
@@ -139,7 +96,7 @@ class Sentence(dict[int, Token]):
             return self.words.index(",") + 1
         return 0
 
-    @lazy
+    @cached_property
     def verb(self) -> int | None:
         """The main clause's finite verb, or None if this is not clearly a statement."""
         if self.is_too_long or self.is_question or kinds.gives_order(self, self.opening):

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from robuststance.text.english.tokens import Tokens
 from robuststance.text.english.vocabulary import (
     AUXILIARIES,
     DETERMINERS,
@@ -13,9 +12,6 @@ from robuststance.text.english.vocabulary import (
     verb_forms,
 )
 from robuststance.text.words import words
-
-if TYPE_CHECKING:
-    from robuststance.text.english.clauses import Sentence
 
 COMMANDS = words(
     "activate add adjust ask block book bring buy calculate call cancel change check clear close "
@@ -33,7 +29,7 @@ _LEAD_INS = words(
     "hi hello hey hiya ok okay so and but also well um uh hmm oh yes yeah sorry thanks alexa siri "
     "google rt btw now"
 )
-_ASKING = words("what which who whom whose where when why how")
+_QUESTION_WORDS = words("what which who whom whose where when why how")
 _RUN_TOGETHER = words("whats wheres whos hows whens whys wat")
 _SUBJECTS = SUBJECT_PRONOUNS | words("u this that these those anyone someone anybody somebody")
 _OBJECTS = DETERMINERS | words("me us him them it this these those some all up off on out down")
@@ -46,7 +42,7 @@ _AFTER_NOUN = AUXILIARIES | words("of , : 's")
 _VERB_FIRST = words("do have be go come think try keep stay leave watch remember imagine consider")
 
 
-def opening(sentence: Sentence) -> int:
+def opening(sentence: Tokens) -> int:
     for index, word in enumerate(sentence.words):
         # In `@ann and @bob need to go`, the mentions are the subject.
         if word == "and" and sentence[index - 1].word[:1] == sentence[index + 1].word[:1] == "@":
@@ -56,7 +52,7 @@ def opening(sentence: Sentence) -> int:
     return 0
 
 
-def asks_question(sentence: Sentence, start: int) -> bool:
+def asks_question(sentence: Tokens, start: int) -> bool:
     first, second, third = (sentence[start + step] for step in range(3))
     if "?" in sentence.closing or first.word in _RUN_TOGETHER:
         return True
@@ -69,7 +65,7 @@ def asks_question(sentence: Sentence, start: int) -> bool:
         return subject.word in ("my", "your", "our") or (takes_any and subject.word == "the")
     if first.word in ("why", "how"):
         return "!" not in sentence.closing or first.word == "why" or second.word in AUXILIARIES
-    if first.word not in _ASKING or second.word in ("a", "an"):
+    if first.word not in _QUESTION_WORDS or second.word in ("a", "an"):
         return False
     if first.word in ("when", "where"):
         return second.word in AUXILIARIES or second.word == "to"
@@ -81,21 +77,21 @@ def asks_question(sentence: Sentence, start: int) -> bool:
     return not is_clause or (second.word in AUXILIARIES and not sentence.closing)
 
 
-def makes_request(sentence: Sentence, start: int) -> bool:
+def makes_request(sentence: Tokens, start: int) -> bool:
     first, second = sentence[start].word, sentence[start + 1].word
     if first in ("please", "pls", "plz", "kindly", "lets") or (first, second) == ("let", "'s"):
         return True
     if first in ("can", "could", "would", "will") and second in ("you", "u"):
         return sentence[start + 2].word in COMMANDS | {"please"}
     if first == "i":
-        verb = start + 1 + (second in ("would", "'d", "really", "just"))
+        verb = start + 2 if second in ("would", "'d", "really", "just") else start + 1
         wishes = sentence[verb].word in _WISHES
         is_liking = sentence[verb].word in ("like", "love") and second not in ("would", "'d")
         return wishes and not is_liking
     return gives_order(sentence, start) or sentence.words[-1] == "please"
 
 
-def gives_order(sentence: Sentence, start: int) -> bool:
+def gives_order(sentence: Tokens, start: int) -> bool:
     """`Book a table` and `play jazz`, but not `Transfer failed` or `Change is slow`."""
     first, second = sentence[start].word, sentence[start + 1]
     if (first, second.word) in (("do", "n't"), ("do", "not")):

@@ -81,7 +81,7 @@ class Claim(NamedTuple):
     """`saves` in `cuts crime and saves money`."""
 
 
-def single_claim(text: Analysis) -> Claim:
+def single_claim(text: Analysis, target: str | None) -> Claim:
     """The text's one claim. Raises `NotApplicable` where its stance might not flip."""
     if any(sentence.is_question for sentence in text.sentences):
         raise NotApplicable("a question")
@@ -97,7 +97,7 @@ def single_claim(text: Analysis) -> Claim:
     is_inverted = sentence[verb].word in BE and sentence[verb + 1].word in WH_WORDS
     if is_inverted or _may_be_noun(sentence, verb) or _is_in_relative_clause(sentence, verb):
         raise NotApplicable("no clear main clause")
-    _require_own_stance(text, sentence, verb)
+    _require_own_stance(text, target, sentence, verb)
     is_vague = sentence[sentence.subject].word in _VAGUE_SUBJECTS
     if is_vague or _HEDGES & set(sentence.words[: verb + 3]):
         raise NotApplicable("a hedged or quantified claim")
@@ -166,12 +166,12 @@ def _has_negative_quality(sentence: Sentence, verb: int) -> bool:
     return any(found and {"ADJ", "VERB"} & lemmas(found[1]).keys() for found in prefixed)
 
 
-def _require_own_stance(text: Analysis, sentence: Sentence, verb: int) -> None:
+def _require_own_stance(text: Analysis, target: str | None, sentence: Sentence, verb: int) -> None:
     """Hashtags and reported events keep their stance when the sentence is negated."""
     layout = text.layout
     if not _REPORTING.isdisjoint(sentence.words[: verb + 1]):
         raise NotApplicable("a report, not a claim")
-    topic = f"{layout.passage.target or ''} {_HASHTAG.sub('', layout.wording)}".lower()
+    topic = f"{target or ''} {_HASHTAG.sub('', layout.wording)}".lower()
     hashtags = _HASHTAG.findall(layout.text, sentence[verb].start, layout.tags_end)
     if any(len(name) < 3 or name.lower() not in topic.replace(" ", "") for name in hashtags):
         raise NotApplicable("hashtags carry a stance of their own")

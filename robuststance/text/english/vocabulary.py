@@ -73,6 +73,13 @@ def is_common_word(word: str) -> bool:
     return not is_name and (bool(lemmas(head)) or head.endswith(("tion", "ising", "izing", "ity")))
 
 
+def loses_capital(word: str, before_capital: bool) -> bool:
+    """Whether a sentence's first word is surely no name, nor the start of one."""
+    if before_capital and word.lower() not in FUNCTION_WORDS and not word.endswith("ing"):
+        return False
+    return is_common_word(word)
+
+
 @lru_cache(maxsize=50_000)
 def inflect(lemma: str, tag: str) -> str:
     """The form of a known verb for a Penn tag."""

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
-
 import regex
 
+from robuststance.core import Task
+from robuststance.text.english.analysis import Analysis
 from robuststance.text.english.clauses import STANCE_VERBS, Sentence
 from robuststance.text.english.vocabulary import CONJUNCTIONS
 from robuststance.text.valence import ratings
 from robuststance.text.words import words
-
-if TYPE_CHECKING:
-    from robuststance.text.english.analysis import Analysis
 
 # In words. A shorter fragment, such as `Medical concerns`, names a topic and claims nothing.
 _SHORTEST_FRAGMENT = 5
@@ -21,37 +17,38 @@ _SHORTEST_WITHOUT_VERB = 9
 _FIGURE_OR_LAUGH = regex.compile(r"\d[\d,.]+|lol|lmao|(?:ha){2,}+h?|#sarcasm")
 _BREAKS = words("; : - -- – —")
 _CONTRASTS = words("but though although yet however")
-_FELT = 1.0  # A valence, from -4 to 4.
+_STRONG_VALENCE = 1.0  # On a scale from -4 to 4.
 _NO_EVENT = words("was were one")
 _EVENT = words("ago since yesterday")
 
 
-def traits(text: Analysis) -> Iterator[str]:
-    if not text.sentences:
-        return
-    layout, statement = text.layout, text.statement
-    is_personal = any(sentence.is_personal for sentence in text.sentences)
-    embeds = _can_be_embedded(text)
-    is_plain = statement is not None and embeds and statement.closing in ("", ".")
+def english_traits(analysis: Analysis, task: Task) -> set[str]:
+    if not analysis.sentences:
+        return set()
+    layout, statement = analysis.layout, analysis.statement
+    is_personal = any(sentence.is_personal for sentence in analysis.sentences)
+    embeds = _can_be_embedded(analysis)
+    is_simple = statement is not None and embeds and statement.closing in ("", ".")
     flags = {
         "personal": is_personal,
         "formal": not is_personal and not layout.is_post,
-        "claim": _is_claim(text),
-        "opinion": _is_opinion(text),
-        "verdict": _is_verdict(text),
+        "claim": _is_claim(analysis),
+        "opinion": _is_opinion(analysis, task),
+        "verdict": _is_verdict(analysis),
         "embeds": embeds,
-        "clear-subject": text.sentences[0].verb is not None and not text.sentences[0].subject,
-        "one-clause": is_plain and _BREAKS.isdisjoint(text.sentences[0].words),
-        "continues": is_plain and layout.wording[-1:].isalpha() and layout.tags_end == layout.end,
-        "opens-with-conjunction": text.sentences[0][0].word in CONJUNCTIONS,
+        "clear-subject": analysis.sentences[0].verb is not None
+        and not analysis.sentences[0].subject,
+        "one-clause": is_simple and _BREAKS.isdisjoint(analysis.sentences[0].words),
+        "continues": is_simple and layout.wording[-1:].isalpha() and layout.tags_end == layout.end,
+        "opens-with-conjunction": analysis.sentences[0][0].word in CONJUNCTIONS,
     }
-    yield from (trait for trait, holds in flags.items() if holds)
+    return {trait for trait, holds in flags.items() if holds}
 
 
-def _can_be_embedded(text: Analysis) -> bool:
+def _can_be_embedded(analysis: Analysis) -> bool:
     """Whether the first sentence reads well after `I think that`."""
-    sentence, layout = text.sentences[0], text.layout
-    linking = layout.passage.language.listed("linked", "first_word")
+    sentence, layout = analysis.sentences[0], analysis.layout
+    linking = layout.language.listed("linked", "first_word")
     if sentence.verb is None or sentence[0].word in linking or layout.is_headline:
         return False
     if layout.is_post and (not sentence.states_opinion or sentence[0].word == "you"):
@@ -59,43 +56,44 @@ def _can_be_embedded(text: Analysis) -> bool:
     return not sentence.is_personal and ":" not in sentence.words[: sentence.verb]
 
 
-def _is_claim(text: Analysis) -> bool:
-    stating = [one for one in text.sentences if one.kind in ("statement", "fragment")]
+def _is_claim(analysis: Analysis) -> bool:
+    stating = [one for one in analysis.sentences if one.kind in ("statement", "fragment")]
     if any(sentence.verb is not None for sentence in stating):
         return True
     has_verb = any(sentence.has_verb for sentence in stating)
     shortest = _SHORTEST_FRAGMENT if has_verb else _SHORTEST_WITHOUT_VERB
-    return bool(stating) and len(text.layout.passage.words) >= shortest
+    return bool(stating) and len(analysis.layout.words) >= shortest
 
 
-def _is_opinion(text: Analysis) -> bool:
+def _is_opinion(analysis: Analysis, task: Task) -> bool:
     """Rejecting a piece of news, an anecdote or a joke takes no side, nor does a mixed verdict."""
-    first, layout = text.sentences[0], text.layout
-    if any(map(_tells_experience, text.sentences)):
+    first, layout = analysis.sentences[0], analysis.layout
+    if any(map(_tells_experience, analysis.sentences)):
         return False
-    if layout.passage.scope.task == "sentiment":
-        return all(_CONTRASTS.isdisjoint(sentence.words) for sentence in text.sentences)
+    if task == "sentiment":
+        return all(_CONTRASTS.isdisjoint(sentence.words) for sentence in analysis.sentences)
     if not layout.is_post:
-        return any(sentence.kind == "statement" for sentence in text.sentences)
+        return any(sentence.kind == "statement" for sentence in analysis.sentences)
     if first.verb is None or not first.states_opinion:
         return False
     is_under_way = first[first.skip_adverbs(first.verb + 1)].tag == "VBG"
     if is_under_way or first[0].word == "today" or (first[0].tag, first[1].tag) == ("JJ", "IN"):
         return False
-    said = (word for sentence in text.sentences for word in sentence.words)
+    said = (word for sentence in analysis.sentences for word in sentence.words)
     return not any(map(_FIGURE_OR_LAUGH.fullmatch, said))
 
 
-def _is_verdict(text: Analysis) -> bool:
+def _is_verdict(analysis: Analysis) -> bool:
     """Whether it judges. "In my view" is absurd before a report of what happened."""
-    tokens = [token for sentence in text.sentences for token in sentence.tokens]
+    tokens = [token for sentence in analysis.sentences for token in sentence.tokens]
     is_report = tokens[0].tag == "VBN" or any(
         (token.tag in ("VBD", "CD") and token.word not in _NO_EVENT) or token.word in _EVENT
         for token in tokens
     )
-    rated = ratings(text.layout.passage.language)
+    rated = ratings(analysis.layout.language)
     return not is_report and any(
-        token.tag[:2] == "JJ" or abs(rated.get(token.word, (0, 0))[0]) >= _FELT for token in tokens
+        token.tag[:2] == "JJ" or abs(rated.get(token.word, (0, 0))[0]) >= _STRONG_VALENCE
+        for token in tokens
     )
 
 
