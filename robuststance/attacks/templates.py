@@ -11,7 +11,7 @@ from typing import ClassVar
 
 from robuststance.attacks.base import EditAttack
 from robuststance.checks.template_fit import clean_joins, keeps_wording
-from robuststance.core import Check, Edit, InputError, Kind, NotApplicable
+from robuststance.core import Edit, InputError, Kind, NotApplicable
 from robuststance.text.layout import STOPS, TextLayout
 from robuststance.text.passage import Passage
 from robuststance.text.words import plain
@@ -142,6 +142,7 @@ class TemplateAttack(EditAttack):
     """Puts the text into one of your own templates."""
 
     name: ClassVar[str] = "template"
+    checks = keeps_wording, clean_joins
 
     templates: Sequence[str]
     flips: bool = False
@@ -157,10 +158,6 @@ class TemplateAttack(EditAttack):
     @property
     def kind(self) -> Kind:  # type: ignore[override]
         return "flip" if self.flips else "keep"
-
-    @property
-    def checks(self) -> Sequence[Check]:
-        return keeps_wording, clean_joins
 
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
         moves = self.moves(text, rng)

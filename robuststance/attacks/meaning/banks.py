@@ -11,12 +11,13 @@ from typing import Any, Literal, get_args
 from robuststance.attacks.base import EditAttack
 from robuststance.attacks.templates import TextTemplate, require_room
 from robuststance.checks.template_fit import clean_joins, keeps_wording
-from robuststance.core import Check, Edit, InputError, NotApplicable
+from robuststance.core import Edit, InputError, NotApplicable
 from robuststance.text.language import Language
 from robuststance.text.passage import Passage
 from robuststance.text.traits import meets
 
 Bank = Literal["all", "seen", "unseen", "training"]
+_BOTH = "seen", "unseen"
 
 
 def check_bank(attack: str, bank: str) -> None:
@@ -50,15 +51,13 @@ def fits_claim(template: TextTemplate, traits: frozenset[str]) -> bool:
 class BankAttack(EditAttack):
     """Applies a template that suits the text, from the bank that bears the attack's name."""
 
+    checks = keeps_wording, clean_joins
+
     bank: Bank = "all"
     """`unseen` is reserved for testing. `training` is `seen` and many templates more."""
 
     def __post_init__(self) -> None:
         check_bank(self.name, self.bank)
-
-    @property
-    def checks(self) -> Sequence[Check]:
-        return keeps_wording, clean_joins
 
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
         templates = self.suitable(text)
@@ -94,13 +93,15 @@ def _suitable(
     traits: frozenset[str],
 ) -> list[TextTemplate]:
     table = language.table(f"templates/{name}")
-    for_claims = load_bank(language, name, bank) if meets(traits, table) else ()
-    found = [template for template in for_claims if fits(template, traits)]
+    found = []
+    if meets(traits, table):
+        found = [template for template in load_bank(language, name, bank) if fits(template, traits)]
     for group in table.get("group", ()):
-        found += _parsed(group, bank) if meets(traits, group) else ()
+        if meets(traits, group):
+            found += _parsed(group, bank)
     return found
 
 
 def _parsed(table: Mapping[str, Any], bank: Bank) -> list[TextTemplate]:
-    parts = {"all": ("seen", "unseen"), "training": ("seen",)}.get(bank, (bank,))
+    parts = {"all": _BOTH, "paper": _BOTH, "training": ("seen",)}.get(bank, (bank,))
     return [TextTemplate.parse(source) for part in parts for source in table.get(part, ())]

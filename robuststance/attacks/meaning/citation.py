@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, cast
+from typing import ClassVar
 
 from robuststance.attacks.meaning.banks import BankAttack, fits_claim
 from robuststance.attacks.templates import TextTemplate
-from robuststance.core import Family, Kind, NotApplicable
+from robuststance.core import Kind, NotApplicable
 from robuststance.text.passage import Passage
 
 
@@ -17,7 +17,7 @@ class Citation(BankAttack):
     """Attributes the statement to others, then endorses it (Körner et al., 2021)."""
 
     name: ClassVar[str] = "citation"
-    family = cast(Family, "frame")
+    family = "frame"
     needs = ("templates/citation",)
     tasks = ("stance", "same-side")
 
@@ -41,6 +41,6 @@ class CitationNegation(Citation):
     """Attributes the statement to others, then rejects it (Körner et al., 2021)."""
 
     name: ClassVar[str] = "citation-negation"
-    family = "reversal"
+    family = "reversal"  # type: ignore[assignment]
     needs = ("templates/citation-negation",)
     kind: ClassVar[Kind] = "flip"

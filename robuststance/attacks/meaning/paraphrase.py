@@ -6,21 +6,23 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from random import Random
-from typing import ClassVar, cast
+from typing import ClassVar
 
 from robuststance.attacks.base import EditAttack
 from robuststance.attacks.meaning.banks import Bank, check_bank
 from robuststance.attacks.meaning.frames import Frame
 from robuststance.attacks.meaning.negation import negations
-from robuststance.attacks.meaning.phrases import draw_swaps, phrase_swaps
-from robuststance.attacks.meaning.rewordings import Rewording, all_edits, draw, rewordings, touch
-from robuststance.checks.negation import one_negator, polarity_words_fit
+from robuststance.attacks.meaning.negation.checks import one_negator, polarity_words_fit
+from robuststance.attacks.meaning.phrases import all_swaps, draw_swaps
+from robuststance.attacks.meaning.rewordings import Rewording, all_edits, draw, rewordings
+from robuststance.attacks.meaning.rules import touch
 from robuststance.checks.template_fit import clean_joins
-from robuststance.core import Check, Edit, Family, Kind, NotApplicable, apply_edits
+from robuststance.core import Check, Edit, Kind, NotApplicable, apply_edits
 from robuststance.text.diff import edits_between
 from robuststance.text.language import ANALYSER
 from robuststance.text.passage import Passage, passage
 
+_STATEMENTS = "rewordings/phrases", "rewordings/structure", "rewordings/reviews"
 _REQUESTS = "rewordings/requests"
 _MOST_REWORDINGS = 2
 _FRAMED_SHARE = 0.4
@@ -32,7 +34,7 @@ class Paraphrase(EditAttack):
     """Other words and another structure for the same thing: phrases, clauses, word order."""
 
     name: ClassVar[str] = "paraphrase"
-    family = cast(Family, "rewording")
+    family = "rewording"
     needs = (ANALYSER, "rewordings")
 
     bank: Bank = "all"
@@ -43,7 +45,7 @@ class Paraphrase(EditAttack):
     def __post_init__(self) -> None:
         check_bank(self.name, self.bank)
         if self.frames and self.family == "rewording":
-            self.family = "other"
+            self.family = "other"  # type: ignore[assignment]
 
     @property
     def checks(self) -> Sequence[Check]:
@@ -54,20 +56,21 @@ class Paraphrase(EditAttack):
         if self.frames and (not edits or rng.random() < _FRAMED_SHARE):
             with suppress(NotApplicable):
                 frame = Frame(bank=self.bank).edit(text, rng)
-                edits += () if touch(frame, edits) else frame
+                if not touch(frame, edits):
+                    edits += frame
         if not edits:
             raise NotApplicable("no rewording fits")
         return edits
 
     def moves(self, text: Passage, rng: Random) -> list[list[Edit]]:
         found = all_edits(self._rewordings(text), text)
-        with suppress(NotApplicable):
-            found += Frame(bank=self.bank).moves(text, rng) if self.frames else ()
+        if self.frames:
+            with suppress(NotApplicable):
+                found += Frame(bank=self.bank).moves(text, rng)
         return found
 
     def _rewordings(self, text: Passage) -> list[Rewording]:
-        tables = "phrases", "structure", "reviews"
-        return [found for table in tables for found in rewordings(text, table, self.bank)]
+        return [found for table in _STATEMENTS for found in rewordings(text, table, self.bank)]
 
 
 @dataclass(kw_only=True)
@@ -75,7 +78,7 @@ class ParaphraseNegation(Paraphrase):
     """Negates the main clause, then rewords the result (Körner et al., 2021)."""
 
     name: ClassVar[str] = "paraphrase-negation"
-    family = "reversal"
+    family = "reversal"  # type: ignore[assignment]
     kind: ClassVar[Kind] = "flip"
     tasks = ("stance", "same-side")
 
@@ -111,14 +114,11 @@ class Request(EditAttack):
     family = "rewording"
     needs = (_REQUESTS,)
     tasks = ("intent",)
-
-    @property
-    def checks(self) -> Sequence[Check]:
-        return (clean_joins,)
+    checks = (clean_joins,)
 
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
         if text.language.has_analyser:
-            edits = draw(rewordings(text, "requests"), text, rng, most=1)
+            edits = draw(rewordings(text, _REQUESTS), text, rng, most=1)
         else:
             edits = draw_swaps(text, _REQUESTS, rng, most=1)
         if edits:
@@ -127,5 +127,5 @@ class Request(EditAttack):
 
     def moves(self, text: Passage, rng: Random) -> list[list[Edit]]:
         if text.language.has_analyser:
-            return all_edits(rewordings(text, "requests"), text)
-        return [[edit] for edits in phrase_swaps(text, _REQUESTS) for edit in edits]
+            return all_edits(rewordings(text, _REQUESTS), text)
+        return all_swaps(text, _REQUESTS)

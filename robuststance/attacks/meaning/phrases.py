@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import regex
 
+from robuststance.attacks.meaning.rules import Group, split_rules, touch
 from robuststance.core import Edit, InputError
 from robuststance.text.language import Language
 from robuststance.text.passage import Passage
@@ -27,10 +28,10 @@ class PhraseRule(NamedTuple):
     before: Sequence[str]
     """Conditions on the word before the phrase."""
     after: Sequence[str]
-    group: Mapping[str, Any]
+    group: Group
 
 
-def phrase_swaps(text: Passage, table: str) -> list[list[Edit]]:
+def _places(text: Passage, table: str) -> list[list[Edit]]:
     """For each place where a rule matches, the edits that could be made there."""
     rules = phrase_rules(text.language, table)
     found = []
@@ -43,13 +44,17 @@ def phrase_swaps(text: Passage, table: str) -> list[list[Edit]]:
     return [edits for edits in found if edits]
 
 
+def all_swaps(text: Passage, table: str) -> list[list[Edit]]:
+    return [[edit] for edits in _places(text, table) for edit in edits]
+
+
 def draw_swaps(text: Passage, table: str, rng: Random, most: int) -> list[Edit]:
     """Swaps with a word between them, as each was fitted to the words beside it."""
-    places = phrase_swaps(text, table)
+    places = _places(text, table)
     chosen: list[Edit] = []
     for edits in rng.sample(places, len(places)):
         edit = rng.choice(edits)
-        if all(edit.start > other.end + 1 or other.start > edit.end + 1 for other in chosen):
+        if not touch([edit], chosen):
             chosen.append(edit)
     return sorted(chosen[:most], key=lambda edit: edit.start)
 
@@ -59,29 +64,22 @@ def phrase_rules(language: Language, table: str) -> dict[str, list[PhraseRule]]:
     """By the first word of their phrase."""
     rules: dict[str, list[PhraseRule]] = {}
     for group in language.table(table).get("group", ()):
-        for line in filter(None, map(str.strip, group["rules"].splitlines())):
-            for rule in _read_rules(line, group):
-                rules.setdefault(WORD.findall(plain(rule.phrase))[0], []).append(rule)
-    return rules
-
-
-def _read_rules(line: str, group: Mapping[str, Any]) -> Iterator[PhraseRule]:
-    left, _, right = line.partition(" -> ")
-    equals, further = left.split(" = "), right.split(" | ") if right else []
-    for source in equals:
-        parts = _SOURCE.fullmatch(source)
-        before, phrase, after = parts.groups("") if parts else ("", source, "")
-        others = [other for other in equals if other != source] + further
-        if (
-            not others
-            or not WORD.match(phrase)
-            or _NOT_A_PHRASE.search(" ".join([phrase, *others]))
-        ):
-            raise InputError(
-                f"The rule {line!r} is none of 'a = b', 'a -> b | c' and 'before [a] after -> b'."
+        for line, source, others in split_rules(group):
+            parts = _SOURCE.fullmatch(source)
+            before, phrase, after = parts.groups("") if parts else ("", source, "")
+            has_stray_mark = _NOT_A_PHRASE.search(" ".join([phrase, *others]))
+            if not others or not WORD.match(phrase) or has_stray_mark:
+                raise InputError(
+                    f"The rule {line!r} is none of 'a = b', 'a -> b | c' and "
+                    "'before [a] after -> b'."
+                )
+            before, after = (
+                f"{before} {group.get('before', '')}",
+                f"{after} {group.get('after', '')}",
             )
-        befores, afters = f"{before} {group.get('before', '')}", f"{after} {group.get('after', '')}"
-        yield PhraseRule(phrase, others, befores.split(), afters.split(), group)
+            rule = PhraseRule(phrase, others, before.split(), after.split(), group)
+            rules.setdefault(WORD.findall(plain(phrase))[0], []).append(rule)
+    return rules
 
 
 def _matches(rule: PhraseRule, text: Passage, start: int, end: int) -> bool:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from zlib import crc32
 
 from robuststance.attacks.meaning.banks import Bank
+from robuststance.attacks.meaning.rules import Group, split_rules, touch
 from robuststance.core import Edit, NotApplicable
 from robuststance.text.diff import edits_between
 from robuststance.text.english.kinds import COMMANDS
@@ -27,7 +28,7 @@ _MARKS = (" ?", " .")
 class RewordingRule(NamedTuple):
     pattern: Pattern
     replacements: Sequence[str]
-    group: Mapping[str, Any]
+    group: Group
     reserved: bool
     """For testing: a quarter of the rules, chosen by a checksum."""
 
@@ -70,11 +71,9 @@ class Rewording(NamedTuple):
 
     def _changes_name(self, first: int, last: int) -> bool:
         kept = [self.sentence.span(self.found, g) for g in self.found.groupdict() if g != "span"]
-        labels = self.found["span"].split("\x03")
         return any(
-            (" NAME " in token or " QUOTED " in token)
-            and not any(start <= index < end for start, end in kept)
-            for index, token in zip(range(first, last), labels, strict=False)
+            not any(start <= index < end for start, end in kept)
+            for index in self.sentence.verbatim.intersection(range(first, last))
         )
 
     def _filled(self, replacement: str, text: Passage, first: int) -> str:
@@ -115,8 +114,8 @@ def rewordings(text: Passage, table: str, bank: Bank = "all") -> list[Rewording]
     rules = _rules(table, text.traits & _named_traits(table))
     for sentence in _labelled(text):
         lacks = sentence.labels.isdisjoint
-        for label in ["", *sorted(filter(rules.__contains__, sentence.labels))]:
-            for rule in rules.get(label, ()):
+        for word in ["", *sorted(filter(rules.__contains__, sentence.labels))]:
+            for rule in rules.get(word, ()):
                 if any(map(lacks, rule.pattern.needs)):
                     continue
                 if bank == "all" or rule.reserved == (bank == "unseen"):
@@ -142,21 +141,12 @@ def draw(found: Sequence[Rewording], text: Passage, rng: Random, most: int) -> l
     return sorted((edit for edits in chosen for edit in edits), key=lambda edit: edit.start)
 
 
-def touch(first: Sequence[Edit], second: Sequence[Edit]) -> bool:
-    """Neighbouring words count: each rewording was chosen to fit the other's old wording."""
-    return any(a.start <= b.end + 1 and b.start <= a.end + 1 for a in first for b in second)
-
-
-def read_rules(group: Mapping[str, Any]) -> Iterator[RewordingRule]:
-    for line in filter(None, map(str.strip, group["rules"].splitlines())):
-        left, _, right = line.partition(" -> ")
-        equals, further = left.split(" = "), right.split(" | ") if right else []
-        for source in equals:
-            others = [other for other in equals if other != source] + further
-            source = source[:-2] if source.endswith(_MARKS) else source
-            source = source if "[" in source else f"[{source}]"
-            pattern = Pattern(f"{group.get('before', '')} {source} {group.get('after', '')}")
-            yield RewordingRule(pattern, others, group, crc32(line.encode()) % 4 == 0)
+def read_rules(group: Group) -> Iterator[RewordingRule]:
+    for line, source, others in split_rules(group):
+        source = source[:-2] if source.endswith(_MARKS) else source
+        source = source if "[" in source else f"[{source}]"
+        pattern = Pattern(f"{group.get('before', '')} {source} {group.get('after', '')}")
+        yield RewordingRule(pattern, others, group, crc32(line.encode()) % 4 == 0)
 
 
 @lru_cache(maxsize=256)
@@ -165,9 +155,8 @@ def _labelled(text: Passage) -> list[LabelledSentence]:
 
 
 @cache
-def _groups(table: str) -> list[tuple[Mapping[str, Any], list[RewordingRule]]]:
-    groups = ENGLISH.table(f"rewordings/{table}")["group"]
-    return [(group, list(read_rules(group))) for group in groups]
+def _groups(table: str) -> list[tuple[Group, list[RewordingRule]]]:
+    return [(group, list(read_rules(group))) for group in ENGLISH.table(table)["group"]]
 
 
 @cache
@@ -181,7 +170,9 @@ def _rules(table: str, traits: frozenset[str]) -> dict[str, list[RewordingRule]]
     """The rules for such a text, by a word that they need: the longest, as it is likely rare."""
     by_word: dict[str, list[RewordingRule]] = {}
     for group, rules in _groups(table):
-        for rule in rules if meets(traits, group) else ():
+        if not meets(traits, group):
+            continue
+        for rule in rules:
             needed = max(rule.pattern.words, key=lambda either: min(map(len, either)), default=[""])
             for word in needed:
                 by_word.setdefault(word, []).append(rule)

@@ -8,7 +8,7 @@ from random import Random
 from typing import ClassVar
 
 from robuststance.attacks.base import BaseAttack
-from robuststance.core import Check, Edit, Example, NotApplicable, Scope, Variant
+from robuststance.core import Edit, Example, NotApplicable, Scope, Variant
 
 
 def exchanges_texts(variant: Variant) -> str | None:
@@ -23,10 +23,7 @@ class SwapOrder(BaseAttack):
 
     name: ClassVar[str] = "swap-order"
     family = "reversal"
-
-    @property
-    def checks(self) -> Sequence[Check]:
-        return (exchanges_texts,)
+    checks = (exchanges_texts,)
 
     def propose(self, example: Example, scope: Scope, rng: Random) -> Sequence[Edit]:
         """The texts move whole, so the window and protected spans do not come into it."""

@@ -25,7 +25,7 @@ _SURE_OBJECT = frozenset({"DT", "PRP", "PRP$"})
 _BEFORE_GERUND = words("NOUN by from without is are was were be been")
 _AFTER_ANY_NOUN = frozenset({"that", "with", "about"})
 _AFTER_DEGREE = {"too": frozenset({"INFINITIVE", "for"}), "so": frozenset({"that"})}
-_NAMES_A_DOER = words('NOUN PRP WP WDT and " ”')
+_ENDS_A_SUBJECT = words('NOUN PRP WP WDT and " ”')
 _QUOTES = frozenset("\"'“”‘’`«»")
 _MENTIONS = words("word words term terms called named")
 _JOINERS = frozenset("-/\\'’*=+|~")
@@ -136,7 +136,11 @@ def _suits_everyday(sentence: Tokens, index: int, swap: Substitute, around: Neig
     """Trusts a pair's own conditions where they name the neighbour, and a past tense's subject."""
     previous, following, near = around
     token = sentence[index]
-    if swap.word_class == "verb" and token.tag == "VBD" and not previous.isdisjoint(_NAMES_A_DOER):
+    if (
+        swap.word_class == "verb"
+        and token.tag == "VBD"
+        and not previous.isdisjoint(_ENDS_A_SUBJECT)
+    ):
         previous = previous | SUBJECTS
     is_participle = token.tag in ("VBG", "VBN") and "RB" in previous
     if swap.word_class == "verb" and is_participle and "NOUN" in following:

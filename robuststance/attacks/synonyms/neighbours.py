@@ -27,7 +27,7 @@ _CLASSES = {
     **dict.fromkeys(("JJ", "JJR", "JJS"), words("adjective")),
     **dict.fromkeys(("RB", "RBR", "RBS"), words("adverb")),
 }
-_PLAIN_TAGS = {"noun": "NN", "verb": "VB", "adjective": "JJ", "adverb": "RB"}
+_BASE_TAGS = {"noun": "NN", "verb": "VB", "adjective": "JJ", "adverb": "RB"}
 _KINDS = {"NN": "NOUN", "JJ": "ADJ", "VB": "VERB", "MD": "VERB"}
 _FINITE = words("VBZ VBP VBD MD")
 _DETERMINERS = words("DT PDT PRP$ POS")
@@ -93,7 +93,7 @@ def _corrected(sentence: Tokens, known: Lexicon) -> Tokens:
             tags[index] = "RB"
         elif word in known.only_class:
             if known.only_class[word] not in _CLASSES.get(tags[index], ()):
-                tags[index] = _PLAIN_TAGS[known.only_class[word]]
+                tags[index] = _BASE_TAGS[known.only_class[word]]
         elif (
             word in known.verbs
             and (previous := tags[index - 1] if index else "") not in _DETERMINERS
@@ -162,7 +162,7 @@ def _opens_infinitive(sentence: Tokens, index: int) -> bool:
 def _opens_clause(sentence: Tokens, index: int) -> bool:
     if sentence[index].word in SUBJECTS:
         return True
-    start = end = index + (sentence[index].word == "that")
+    start = end = index + 1 if sentence[index].word == "that" else index
     while end - start < _NEAR and sentence[end].tag in _IN_NOUN_PHRASE:
         if end > start and sentence[end].tag in ("PRP", "DT"):
             return False

@@ -14,7 +14,7 @@ from typing import ClassVar, Literal, NamedTuple
 
 from robuststance.attacks.base import EditAttack
 from robuststance.attacks.meaning.frames import are_posts
-from robuststance.attacks.meaning.phrases import draw_swaps, phrase_swaps
+from robuststance.attacks.meaning.phrases import all_swaps, draw_swaps
 from robuststance.attacks.synonyms.context import fitting
 from robuststance.attacks.synonyms.lexicon import Substitute, Tier, WithWideTier, lexicon
 from robuststance.attacks.synonyms.neighbours import opens_sentence, read, word_classes
@@ -46,7 +46,7 @@ Replacement = tuple[Edit, ...]
 """A word's replacement, after the change of `a` or `an` where it needs one."""
 
 
-class Spot(NamedTuple):
+class Replaceable(NamedTuple):
     """A word that can be replaced."""
 
     lemma: str
@@ -105,19 +105,19 @@ class Synonym(EditAttack):
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
         budget = text.budget(self.words)
         if not text.language.has_analyser:
-            if swaps := draw_swaps(text, _TABLE, rng, text.budget(self.words)):
+            if swaps := draw_swaps(text, _TABLE, rng, budget):
                 return swaps
             raise NotApplicable("no word has a safe synonym here")
-        spots = _spots(text, self.rules, self._among_posts, self._lemmas)
+        choices = _replaceable(text, self.rules, self._among_posts, self._lemmas)
         is_short = len(text.text[: text.window_end].split()) < _SHORT_TEXT
         most_doubt = _LOOSE if budget > 1 else _SURE if is_short else _LIKELY
-        if not (spots := [spot for spot in spots if spot.doubt <= most_doubt]):
+        if not (choices := [choice for choice in choices if choice.doubt <= most_doubt]):
             raise NotApplicable("no chosen word has a safe synonym here")
         edits: list[Edit] = []
         new_words: set[str] = set()
         taken: set[int] = set()
-        for spot in sorted(rng.sample(spots, len(spots)), key=lambda spot: spot.doubt):
-            move = rng.choice(spot.moves)
+        for choice in sorted(rng.sample(choices, len(choices)), key=lambda choice: choice.doubt):
+            move = rng.choice(choice.moves)
             # Each word was fitted to the original words beside it, so those must stay.
             reach = range(move[0].start - 1, move[-1].end + 1)
             if move[-1].new.lower() not in new_words and taken.isdisjoint(reach):
@@ -130,12 +130,11 @@ class Synonym(EditAttack):
 
     def moves(self, text: Passage, rng: Random) -> Iterable[Sequence[Edit]]:
         if not text.language.has_analyser:
-            return [[edit] for edits in phrase_swaps(text, _TABLE) for edit in edits]
-        spots = _spots(text, self.rules, self._among_posts) + _spots(
-            text, "wide", self._among_posts
-        )
+            return all_swaps(text, _TABLE)
+        choices = _replaceable(text, self.rules, self._among_posts)
+        choices = choices + _replaceable(text, "wide", self._among_posts)
         # A search would seek out the swaps in a wrong sense.
-        return [move for spot in spots if spot.doubt < _LOOSE for move in spot.moves]
+        return [move for choice in choices if choice.doubt < _LOOSE for move in choice.moves]
 
 
 def _if_analysed(check: Callable[[Variant], str | None], variant: Variant) -> str | None:
@@ -163,7 +162,7 @@ def _most_replaceable(texts: Iterable[Passage], tier: Tier, count: int) -> froze
     unread: dict[Passage, set[str]] = {}
     places: dict[str, list[Passage]] = {}
     for text in texts:
-        unread[text] = {swap.lemma for *_, swaps in _open_words(text, tier) for swap in swaps}
+        unread[text] = {swap.lemma for *_, swaps in _listed_words(text, tier) for swap in swaps}
         for lemma in unread[text]:
             places.setdefault(lemma, []).append(text)
     most = Counter({lemma: len(found) for lemma, found in places.items()})
@@ -172,7 +171,7 @@ def _most_replaceable(texts: Iterable[Passage], tier: Tier, count: int) -> froze
         if not (unsure := [lemma for lemma in leaders if lemma in places]):
             return frozenset(leaders)
         for text in (text for lemma in unsure for text in places.pop(lemma) if text in unread):
-            most.subtract(unread.pop(text) - {spot.lemma for spot in _spots(text, tier)})
+            most.subtract(unread.pop(text) - {choice.lemma for choice in _replaceable(text, tier)})
 
 
 @lru_cache(maxsize=16)
@@ -184,7 +183,7 @@ def _swaps(tier: Tier, lemmas: frozenset[str] | None) -> Mapping[str, Sequence[S
     return {word: swaps for word, swaps in chosen.items() if swaps}
 
 
-def _open_words(
+def _listed_words(
     text: Passage, tier: Tier, lemmas: frozenset[str] | None = None
 ) -> list[tuple[int, str, Sequence[Substitute]]]:
     """Where each word with swaps starts, the word in lower case, and the swaps."""
@@ -206,17 +205,17 @@ def _open_words(
 
 
 @lru_cache(maxsize=512)  # A rejected variant is drawn again from the same text.
-def _spots(
+def _replaceable(
     text: Passage, tier: Tier, is_post: bool = False, lemmas: frozenset[str] | None = None
-) -> list[Spot]:
+) -> list[Replaceable]:
     """With `lemmas`, only of those words."""
-    if not (open_words := _open_words(text, tier, lemmas)):
+    if not (listed_words := _listed_words(text, tier, lemmas)):
         return []
-    sentence = read(text.text, open_words[-1][0], tier)
+    sentence = read(text.text, listed_words[-1][0], tier)
     is_formal = tier == "paper" or (not is_post and _is_edited_prose(text))
     register = _FORMAL if is_formal else _CASUAL
-    spots = []
-    for start, lower, swaps in open_words:
+    choices = []
+    for start, lower, swaps in listed_words:
         index = sentence.index_at(start)
         if sentence[index].word != lower:
             continue  # a part of a hyphenated word
@@ -227,14 +226,14 @@ def _spots(
         if usable := [
             move for move in dict.fromkeys(moves) if move and all(map(text.accepts, move))
         ]:
-            spots.append(Spot(swaps[0].lemma, usable, doubt))
-    return spots
+            choices.append(Replaceable(swaps[0].lemma, usable, doubt))
+    return choices
 
 
 def _doubt(swap: Substitute) -> int:
-    return (
-        _LOOSE if "LOOSE" in swap.rule.needs else _LIKELY if "LIKELY" in swap.rule.needs else _SURE
-    )
+    if "LOOSE" in swap.rule.needs:
+        return _LOOSE
+    return _LIKELY if "LIKELY" in swap.rule.needs else _SURE
 
 
 def _is_edited_prose(text: Passage) -> bool:

@@ -45,6 +45,8 @@ class LabelledSentence:
             for index, word in enumerate(sentence.words)
         ]
         """The tag of each token that is surely an active verb."""
+        self.verbatim: set[int] = set()
+        """The tokens that are in a name or a quotation."""
         tokens = ["START EDGE", *self._labels(), "END EDGE"]
         self.text = f"{_CLOSE}{_OPEN} " + f" {_CLOSE}{_OPEN} ".join(tokens) + f" {_CLOSE}"
         self.labels = frozenset(self.text.split())
@@ -56,15 +58,17 @@ class LabelledSentence:
 
     def _labels(self) -> Iterator[str]:
         sentence, is_negated, is_quoted, after_break = self.sentence, False, False, False
-        asked = " ASKED" * sentence.is_question
         for index, (_, _, text, word, tag) in enumerate(sentence.tokens):
             labels = _token_labels(word, tag)
             if opens := index in (0, sentence.opening):
-                labels += " FIRST OPENING" + " ORDER" * gives_order(sentence, index)
+                labels += (
+                    " FIRST OPENING ORDER" if gives_order(sentence, index) else " FIRST OPENING"
+                )
             elif after_break:
                 labels += " FIRST"
             if (text[1:2] if opens else text[0]).isupper() and word != "i":
                 labels += " NAME"
+                self.verbatim.add(index)
             if word in _QUOTES and index:
                 is_quoted = word in "`“" or (word == '"' and not is_quoted)
             elif word == "'":
@@ -73,7 +77,12 @@ class LabelledSentence:
                 labels += " ~" + lemmas(word)["VERB"]
             if index == sentence.verb:
                 labels += " MAIN"
-            yield labels + " NEGATED" * is_negated + " QUOTED" * is_quoted + asked
+            if is_quoted:
+                labels += " QUOTED"
+                self.verbatim.add(index)
+            if is_negated:
+                labels += " NEGATED"
+            yield f"{labels} ASKED" if sentence.is_question else labels
             is_negated, after_break = is_negated or is_negator(word), word in _CLAUSE_BREAKS
 
 
@@ -112,7 +121,10 @@ def _pieces(source: str) -> Iterator[str]:
 def _needed_words(pieces: list[str]) -> Iterator[frozenset[str]]:
     depth = 0
     for piece, following in zip(pieces, [*pieces[1:], ""], strict=True):
-        depth += piece.startswith("(") - (piece == ")")
+        if piece.startswith("("):
+            depth += 1
+        elif piece == ")":
+            depth -= 1
         word = piece.partition("&")[0]
         if not depth and word.islower() and word[0] != "!" and following not in ("?", "*"):
             yield frozenset(word.split("/"))
@@ -131,7 +143,8 @@ def _needed_labels(pieces: Iterator[str]) -> list[frozenset[str]]:
         if piece == "|":
             options.append([])
         elif piece[0] in "([":
-            last = _needed_labels(pieces) * (piece != "(?!")
+            inside = _needed_labels(pieces)
+            last = [] if piece == "(?!" else inside
         elif piece not in ("?", "*", "+"):
             last = _needed_by(piece)
     options[-1] += last
@@ -173,8 +186,8 @@ def _translated(piece: str) -> str:
         return _translated(phrases[head] + joint + rest)
     tests = piece.split("&")
     looks = [f"(?={_INSIDE} (?:{_either(test)}) )" for test in tests if test[0] != "!"]
-    if shunned := "/".join(test[1:] for test in tests if test[0] == "!"):
-        looks.append(f"(?!{_INSIDE} (?:{_either(shunned)}) )")
+    if barred := "/".join(test[1:] for test in tests if test[0] == "!"):
+        looks.append(f"(?!{_INSIDE} (?:{_either(barred)}) )")
     return f"(?:{_OPEN}{''.join(looks)}{_INSIDE}+{_CLOSE})"
 
 
@@ -211,7 +224,11 @@ def _word_labels(word: str) -> str:
         labels.append(f"ONLY_{next(iter(parts))}")
     if not word.lstrip("'")[:1].isalnum() and word not in "$£€%":
         labels.append("MARK")
-    return " ".join([*labels, "NEGATOR" * is_negator(word), "ENDS_IN_S" * (word[-1] == "s")])
+    if is_negator(word):
+        labels.append("NEGATOR")
+    if word.endswith("s"):
+        labels.append("ENDS_IN_S")
+    return " ".join(labels)
 
 
 def _verb_form(sentence: Sentence, index: int) -> str | None:
@@ -219,10 +236,12 @@ def _verb_form(sentence: Sentence, index: int) -> str | None:
     forms = verb_forms(token.word)
     before = sentence[sentence.skip_adverbs(index - 1, -1)]
     is_main = index == sentence.verb
-    follows_operator = before.word in _TAKE_BASE_FORM or (before.word == "to" and token.tag == "VB")
-    if "VB" in forms and (follows_operator or is_main or before.word in _BEFORE_VERB):
+    follows_auxiliary = before.word in _TAKE_BASE_FORM or (
+        before.word == "to" and token.tag == "VB"
+    )
+    if "VB" in forms and (follows_auxiliary or is_main or before.word in _BEFORE_VERB):
         # `I put` may be past.
-        return "VB" if "VBD" not in forms or follows_operator or sentence.is_question else None
+        return "VB" if "VBD" not in forms or follows_auxiliary or sentence.is_question else None
     if "VB" in forms and index == sentence.opening and gives_order(sentence, index):
         return "VB"
     if "VBZ" in forms and (is_main or token.tag == "VBZ"):

@@ -2,8 +2,8 @@ import pytest
 from variants import declined, drawn, variants
 
 from robuststance.attacks.meaning.negation import Negation
+from robuststance.attacks.meaning.negation.checks import polarity_words_fit, reverses_polarity
 from robuststance.attacks.meaning.paraphrase import ParaphraseNegation
-from robuststance.checks.negation import polarity_words_fit, reverses_polarity
 from robuststance.core import Edit, Example, Scope, Variant
 
 

@@ -4,10 +4,11 @@ import pytest
 from variants import declined, drawn, variants
 
 from robuststance.attacks.meaning.paraphrase import Paraphrase
-from robuststance.attacks.meaning.rewordings import read_rules
-from robuststance.core import Scope
+from robuststance.attacks.meaning.rewordings import read_rules, rewordings
+from robuststance.core import NotApplicable, Scope
 from robuststance.text.english.patterns import Pattern
 from robuststance.text.english.vocabulary import ENGLISH, inflect, verb_forms
+from robuststance.text.passage import Passage
 
 BUILT_IN = re.compile(
     r"(CAN_|ONLY_)?(NOUN|ADJ|ADV|VERB|VB[DGNPZ]?)|NNP?S?|JJ[RS]?|IN|TO|CD|MAIN|ORDER|OPENING|FIRST"
@@ -173,3 +174,11 @@ def test_every_rule_is_well_formed(table):
                 for verb in re.findall(r"~(\w+)", replacement):
                     assert "VB" in verb_forms(verb), verb
                     assert inflect(verb, "VBG").endswith("ing")
+
+
+def test_english_rules_decline_a_text_of_a_language_without_an_analyser():
+    text = Passage("Das ist nicht die beste Idee.", Scope(language="de"))
+    with pytest.raises(NotApplicable, match="no analyser for German"):
+        rewordings(text, "rewordings/phrases")
+    with pytest.raises(LookupError, match="no analyser for German"):
+        _ = text.analysis

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import regex
 
 from robuststance.core import NotApplicable
-from robuststance.text.english.analysis import Analysis
 from robuststance.text.english.clauses import (
     MOSTLY_VERBS,
     STANCE_VERBS,
@@ -27,6 +26,7 @@ from robuststance.text.english.vocabulary import (
     lemmas,
     verb_forms,
 )
+from robuststance.text.passage import Passage
 from robuststance.text.words import words
 
 _HEDGES = words(
@@ -42,19 +42,23 @@ _SECOND_CLAIM = words(
     "whereas while whilst however instead rather despite unlike unless until till otherwise "
     "including"
 )
-_SHUN_NEGATION = words(
+_POSITIVE_POLARITY = words(
     "some already still also only just even almost nearly pretty quite far merely hardly barely "
     "scarcely scant little few everything finally either increasingly inevitably then "
     "ultimately eventually easily potentially possibly simply both less"
 )
-_NEED_NEGATION = words(
+_NEGATIVE_POLARITY = words(
     "any anyone anybody anything anymore ever either necessarily even yet much "
     "always just only or nor whatsoever as"
 )
-_NEED_NEGATION_PAIRS = {("at", "all"), ("all", "that"), ("that", "bad"), ("so", "bad")}
+_NEGATIVE_POLARITY_PAIRS = {("at", "all"), ("all", "that"), ("that", "bad"), ("so", "bad")}
 # Chat spellings that hide a verb or a negator from the analysis.
-_UNREAD = words("dont doesnt didnt cant wont isnt arent aint ai im ur u r lol lmao haha thats")
-_POINTERS = words("i you he she it we they this that these those my your his her their just")
+_CHAT_SPELLINGS = words(
+    "dont doesnt didnt cant wont isnt arent aint ai im ur u r lol lmao haha thats"
+)
+_PRONOUN_OPENINGS = words(
+    "i you he she it we they this that these those my your his her their just"
+)
 _FINITE = AUXILIARIES - words("'s have do")
 _UNFINISHED = words("a an the my your our their and or of & by than")
 _SENTENCE_STARTS = words("you he she it we they this that there if but so do why what how")
@@ -64,7 +68,7 @@ _REPORTING = words(
     "say says said claim claims argue argues according suggest suggests indicate indicates"
 )
 _SETS_A_CONDITION = words("if when without to even")
-_STRESSES = ("without doubt", "without a doubt", "more or less", "of course", "in fact")
+_EMPHATIC_PHRASES = ("without doubt", "without a doubt", "more or less", "of course", "in fact")
 _STRAY_MARK = regex.compile(r"[*+<>~^\\]|\s/|[:;]-?[()]|\(\w+ \w+ |\p{So}")
 _NEGATIVE_PREFIX = regex.compile(r"(?:un|in|im|ir|non-?)(\w{4,})")
 _HASHTAG = regex.compile(r"#(\w+)")
@@ -81,40 +85,39 @@ class Claim(NamedTuple):
     """`saves` in `cuts crime and saves money`."""
 
 
-def single_claim(text: Analysis, target: str | None) -> Claim:
+def single_claim(text: Passage) -> Claim:
     """The text's one claim. Raises `NotApplicable` where its stance might not flip."""
-    if any(sentence.is_question for sentence in text.sentences):
+    analysis = text.analysis
+    if any(sentence.is_question for sentence in analysis.sentences):
         raise NotApplicable("a question")
-    if any(sentence.kind == "request" for sentence in text.sentences):
+    if any(sentence.kind == "request" for sentence in analysis.sentences):
         raise NotApplicable("a request")
-    is_long = sum(len(sentence.tokens) for sentence in text.sentences) > _LONGEST_CLAIM
-    if len(text.sentences) > 1 or not text.is_whole or is_long:
+    is_long = sum(len(sentence.tokens) for sentence in analysis.sentences) > _LONGEST_CLAIM
+    if len(analysis.sentences) > 1 or not analysis.is_whole or is_long:
         raise NotApplicable("several claims")
-    sentence = text.statement
+    sentence = analysis.statement
     if sentence is None or sentence.verb is None or not _is_well_formed(text, sentence):
         raise NotApplicable("no clear main clause")
     verb = sentence.verb
     is_inverted = sentence[verb].word in BE and sentence[verb + 1].word in WH_WORDS
     if is_inverted or _may_be_noun(sentence, verb) or _is_in_relative_clause(sentence, verb):
         raise NotApplicable("no clear main clause")
-    _require_own_stance(text, target, sentence, verb)
+    _require_own_stance(text, sentence, verb)
     is_vague = sentence[sentence.subject].word in _VAGUE_SUBJECTS
     if is_vague or _HEDGES & set(sentence.words[: verb + 3]):
         raise NotApplicable("a hedged or quantified claim")
-    if _SECOND_CLAIM & set(sentence.words) or _has_second_clause(sentence, verb):
-        raise NotApplicable("several claims")
-    if _has_two_qualities(sentence, verb):
+    if _has_second_clause(sentence, verb) or _has_two_qualities(sentence, verb):
         raise NotApplicable("several claims")
     if sentence[0].word in _SETS_A_CONDITION or _orders_for_a_purpose(sentence, verb):
         raise NotApplicable("a condition or a purpose")
     negators = [
         index for index, word in enumerate(sentence.words) if is_negator(word) and word != "without"
     ]
-    if negators and "without" in sentence.words:
+    is_doubled = len(negators) > 1 or (negators and "without" in sentence.words)
+    if is_doubled or _CHAT_SPELLINGS & set(sentence.words):
         raise NotApplicable("several negations")
-    if len(negators) > 1 or _UNREAD & set(sentence.words):
-        raise NotApplicable("several negations")
-    _require_polarity_words_fit(sentence, verb, negators)
+    if _has_polarity_word(sentence, verb, negators):
+        raise NotApplicable("a word that depends on the polarity")
     if not negators and _states_possibility(sentence, verb):
         raise NotApplicable("a hedged or quantified claim")
     if not negators and _has_negative_quality(sentence, verb):
@@ -155,7 +158,7 @@ def _orders_for_a_purpose(sentence: Sentence, verb: int) -> bool:
 
 def _has_negative_quality(sentence: Sentence, verb: int) -> bool:
     """Few would write `is not unaffordable`, though `does not cause unfair delays` is usual."""
-    copula = verb + (sentence[verb + 1].word == "be")
+    copula = verb + 1 if sentence[verb + 1].word == "be" else verb
     if sentence[copula].word not in BE | {"be"}:
         return False
     prefixed = (
@@ -166,18 +169,18 @@ def _has_negative_quality(sentence: Sentence, verb: int) -> bool:
     return any(found and {"ADJ", "VERB"} & lemmas(found[1]).keys() for found in prefixed)
 
 
-def _require_own_stance(text: Analysis, target: str | None, sentence: Sentence, verb: int) -> None:
+def _require_own_stance(text: Passage, sentence: Sentence, verb: int) -> None:
     """Hashtags and reported events keep their stance when the sentence is negated."""
     layout = text.layout
     if not _REPORTING.isdisjoint(sentence.words[: verb + 1]):
         raise NotApplicable("a report, not a claim")
-    topic = f"{target or ''} {_HASHTAG.sub('', layout.wording)}".lower()
+    topic = f"{text.target or ''} {_HASHTAG.sub('', layout.wording)}".lower()
     hashtags = _HASHTAG.findall(layout.text, sentence[verb].start, layout.tags_end)
     if any(len(name) < 3 or name.lower() not in topic.replace(" ", "") for name in hashtags):
         raise NotApplicable("hashtags carry a stance of their own")
     if (layout.is_post or sentence[sentence.subject].word == "i") and not sentence.states_opinion:
         raise NotApplicable("a report, not a claim")
-    if layout.is_post and not _is_plain_claim(sentence, verb):
+    if layout.is_post and not _is_simple_claim(sentence, verb):
         raise NotApplicable("a post that is not one plain claim")
 
 
@@ -204,7 +207,7 @@ def _may_be_noun(sentence: Sentence, verb: int) -> bool:
     return has_later_verb or helps or after in _SELDOM_NOUNS
 
 
-def _is_plain_claim(sentence: Sentence, verb: int) -> bool:
+def _is_simple_claim(sentence: Sentence, verb: int) -> bool:
     """Posts are often ironic, cut short or run together, so only the simplest are negated."""
     subject, main = sentence.tokens[:verb], sentence[verb].word
     if sentence.subject or verb > _LONGEST_SUBJECT or len(sentence.tokens) > _LONGEST_POST:
@@ -214,18 +217,20 @@ def _is_plain_claim(sentence: Sentence, verb: int) -> bool:
     if sentence.tokens[-1].tag in ("IN", "TO"):  # A link or a mention has been cut off.
         return False
     states_view = verb == 1 and not STANCE_VERBS.isdisjoint(sentence.words[1:4])
-    if subject[0].word in _POINTERS and not (states_view or main in ("should", "must", "need")):
+    if subject[0].word in _PRONOUN_OPENINGS and not (
+        states_view or main in ("should", "must", "need")
+    ):
         return False
     predicate = sentence.tokens[sentence.skip_adverbs(verb + 1) :]
     if (len(predicate) < 2 and main not in BE) or (predicate and predicate[0].tag == "VBG"):
         return False
     clauses = sum(token.word in _FINITE | SUBORDINATORS | WH_WORDS for token in predicate)
-    return clauses <= states_view and _POINTERS.isdisjoint(
-        sentence.words[2:3] if states_view else ()
-    )
+    if states_view:
+        return clauses <= 1 and sentence[2].word not in _PRONOUN_OPENINGS
+    return clauses == 0
 
 
-def _is_well_formed(text: Analysis, sentence: Sentence) -> bool:
+def _is_well_formed(text: Passage, sentence: Sentence) -> bool:
     """Not cut short, nor two sentences with no stop between them."""
     if sentence.words[-1] in _UNFINISHED or ".." in sentence.closing or "…" in sentence.closing:
         return False
@@ -237,25 +242,28 @@ def _is_well_formed(text: Analysis, sentence: Sentence) -> bool:
     return text.layout.is_headline or not any(restarts)
 
 
-def _require_polarity_words_fit(sentence: Sentence, verb: int, negators: Sequence[int]) -> None:
+def _has_polarity_word(sentence: Sentence, verb: int, negators: Sequence[int]) -> bool:
+    """One that needs the negator which would go, or cannot stand with the one that would come."""
     if negators:
         later = sentence.words[negators[0] :]
-        clash = bool(_NEED_NEGATION & set(later) or _NEED_NEGATION_PAIRS & set(pairwise(later)))
-        clash = clash or sentence[verb - 1].word in ("simply", "just")
-    else:
-        near = sentence.words[verb - 1 : verb + 4]
-        clash = bool(_SHUN_NEGATION & set(near)) or sentence.words[-1] == "too"
-        clash = (
-            clash
-            or bool({"already", "only"} & set(sentence.words[verb:]))
-            or ("a", "lot") in pairwise(near)
+        return (
+            not _NEGATIVE_POLARITY.isdisjoint(later)
+            or not _NEGATIVE_POLARITY_PAIRS.isdisjoint(pairwise(later))
+            or sentence[verb - 1].word in ("simply", "just")
         )
-        clash = clash or any(phrase in " ".join(sentence.words) for phrase in _STRESSES)
-    if clash:
-        raise NotApplicable("a word that depends on the polarity")
+    near = sentence.words[verb - 1 : verb + 4]
+    return (
+        not _POSITIVE_POLARITY.isdisjoint(near)
+        or ("a", "lot") in pairwise(near)
+        or sentence.words[-1] == "too"
+        or not {"already", "only"}.isdisjoint(sentence.words[verb:])
+        or any(phrase in " ".join(sentence.words) for phrase in _EMPHATIC_PHRASES)
+    )
 
 
 def _has_second_clause(sentence: Sentence, verb: int) -> bool:
+    if _SECOND_CLAIM & set(sentence.words):
+        return True
     if sentence[0].word == "as" and _clause_follows(sentence, 0):
         return True
     for index in range(verb + 1, len(sentence.tokens)):

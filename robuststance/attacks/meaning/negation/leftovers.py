@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from robuststance.attacks.meaning.opinion_table import listed, noun_kinds, table
+from robuststance.attacks.meaning.negation.opinion_table import listed, noun_kinds, table
 from robuststance.text.english.tokens import Tokens
 from robuststance.text.english.vocabulary import ENGLISH, is_negator, lemmas
 from robuststance.text.valence import ratings
@@ -17,7 +17,7 @@ _BREAKS = frozenset(",.!;:-–—(…")
 _LONGEST_NOUN_PHRASE = 4
 
 
-def leftover(sentence: Tokens, judged: set[int], end: int) -> str | None:
+def remaining_sentiment(sentence: Tokens, judged: set[int], end: int) -> str | None:
     """Why the words before `end`, other than the `judged` ones, cannot stay as they are."""
     if not all(_is_neutral(sentence, index, judged) for index in set(range(end)) - judged):
         return "another word may hold an opinion"

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 import regex
 
-from robuststance.attacks.meaning.leftovers import leftover
-from robuststance.attacks.meaning.opinion_table import key_of, listed, table
-from robuststance.attacks.meaning.opinions import Opinion, find_opinions
+from robuststance.attacks.meaning.negation.leftovers import remaining_sentiment
+from robuststance.attacks.meaning.negation.opinion_table import key_of, listed, table
+from robuststance.attacks.meaning.negation.opinions import Opinion, find_opinions
 from robuststance.core import Edit, NotApplicable, Variant
 from robuststance.text.english.tokens import Token, Tokens
 from robuststance.text.english.vocabulary import BE, article_for, is_negator
@@ -16,13 +16,13 @@ from robuststance.text.passage import Passage
 from robuststance.text.words import match_case, plain, words
 
 _LONGEST_REVIEW = 16
-_WAYS = 2
+_MOST_VARIANTS = 2
 _UNSPOKEN_OPINION = regex.compile(
     r"[?#@+\p{So}]|[:;=]-?[()DPp/](?!\w)|<3|\\u|\d ?(?:/|out of|%|\*|-?star)"
 )
 """What a tag, a question, a smiley or a score says would be left standing."""
 _OPENS_THE_PLOT = words("about who")
-_FAINT_WHEN_DENIED = words("perfect flawless outstanding exceptional spectacular masterpiece")
+_TOO_STRONG_TO_AFFIRM = words("perfect flawless outstanding exceptional spectacular masterpiece")
 _OPENS_NO_ADJECTIVE = words("a no not never do don't would will very really absolutely")
 _LONGEST_INFLECTED = 5
 """Letters of an adjective that takes "-er" and not "more"."""
@@ -42,12 +42,13 @@ def opinion_flips(text: Passage) -> list[list[Edit]]:
         raise NotApplicable("both praise and blame")
     negator = _negator(sentence, opinions)
     judged = {index for opinion in opinions for index in opinion.span}
-    judged |= set() if negator is None else {negator}
-    if reason := leftover(sentence, judged, _end_of_verdict(sentence, opinions)):
+    if negator is not None:
+        judged.add(negator)
+    if reason := remaining_sentiment(sentence, judged, _end_of_verdict(sentence, opinions)):
         raise NotApplicable(reason)
     if negator is not None:
         return [[Edit(sentence[negator - 1].end, sentence[negator].end, "")]]
-    ways = (tuple(_reversed(sentence, opinions, way, text)) for way in range(_WAYS))
+    ways = (tuple(_reversed(sentence, opinions, way, text)) for way in range(_MOST_VARIANTS))
     return [list(way) for way in dict.fromkeys(ways)]
 
 
@@ -97,7 +98,7 @@ def _negator(sentence: Tokens, opinions: Sequence[Opinion]) -> int | None:
     while sentence[index].word in ("very", "a", "an", "particularly", "especially"):
         index -= 1
     denies = sentence[index].word in ("not", "n't") and sentence[index - 1].word in BE
-    denies = denies and _FAINT_WHEN_DENIED.isdisjoint(sentence.words)
+    denies = denies and _TOO_STRONG_TO_AFFIRM.isdisjoint(sentence.words)
     return index if denies and len(opinions) == 1 and "ever" not in sentence.words else None
 
 

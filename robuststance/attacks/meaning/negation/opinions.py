@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from robuststance.attacks.meaning.opinion_table import (
+from robuststance.attacks.meaning.negation.opinion_table import (
     Opposites,
     context_patterns,
     listed,

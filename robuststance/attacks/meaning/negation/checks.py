@@ -7,8 +7,10 @@ import regex
 from robuststance.core import Variant
 
 _NEGATOR = regex.compile(r"(?i)\b(?:not|no|never|cannot|nobody|nothing|none|hardly)\b|n['’]t\b")
-_NEEDS_NEGATOR = regex.compile(r"(?i)\b(?:any(?:more|body|one|thing)?|ever|at all|necessarily)\b")
-_SHUNS_NEGATOR = regex.compile(r"(?i)(?:\bnot|n['’]t) (?:only|just|already|some\w*|also|still)\b")
+_NEGATIVE_POLARITY = regex.compile(
+    r"(?i)\b(?:any(?:more|body|one|thing)?|ever|at all|necessarily)\b"
+)
+_FALSE_NEGATION = regex.compile(r"(?i)(?:\bnot|n['’]t) (?:only|just|already|some\w*|also|still)\b")
 
 
 def _texts(variant: Variant) -> tuple[str, str]:
@@ -32,10 +34,9 @@ def one_negator(variant: Variant) -> str | None:
 def polarity_words_fit(variant: Variant) -> str | None:
     """`any` and `ever` need the negator that was removed; `not only` negates nothing."""
     before, after = _texts(variant)
-    if _SHUNS_NEGATOR.search(before) or _SHUNS_NEGATOR.search(after):
+    if _FALSE_NEGATION.search(before) or _FALSE_NEGATION.search(after):
         return "the negator does not reverse the statement"
-    if len(_NEGATOR.findall(after)) < len(_NEGATOR.findall(before)) and _NEEDS_NEGATOR.search(
-        after
-    ):
+    lost_negator = len(_NEGATOR.findall(after)) < len(_NEGATOR.findall(before))
+    if lost_negator and _NEGATIVE_POLARITY.search(after):
         return "a word is left without its negator"
     return None

@@ -2,22 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from random import Random
-from typing import ClassVar
+from dataclasses import replace
 
-from robuststance.attacks.base import EditAttack
-from robuststance.attacks.meaning.frames import are_posts
-from robuststance.attacks.meaning.sentiment import agrees_with_label, opinion_flips
-from robuststance.checks.negation import polarity_words_fit, reverses_polarity
-from robuststance.checks.template_fit import clean_joins
-from robuststance.core import Check, Edit, Example, Kind, NotApplicable, Scope, Variant
+from robuststance.attacks.meaning.negation.claims import Claim, single_claim
+from robuststance.core import Edit, NotApplicable
 from robuststance.text.english.clauses import Sentence
-from robuststance.text.english.negatable import Claim, single_claim
 from robuststance.text.english.vocabulary import BE, DO, HAVE, MODALS, inflect, lemmas, verb_forms
-from robuststance.text.language import ANALYSER
 from robuststance.text.layout import TextLayout
 from robuststance.text.passage import Passage
 from robuststance.text.words import match_case, words
@@ -38,7 +28,7 @@ _BEFORE_NOT = words(
 _AMOUNTS = words(
     "lot lots few little many much more less plenty several number enough numerous sufficient ample"
 )
-_NO_SUBJECTS = {"nobody": "everybody", "nothing": "everything"}
+_AFFIRMED_SUBJECTS = {"nobody": "everybody", "nothing": "everything"}
 _TAKES_ARTICLE = words(
     "right need reason place point way duty obligation link basis role threat effect impact "
     "influence correlation connection benefit"
@@ -46,59 +36,20 @@ _TAKES_ARTICLE = words(
 _TAKES_NO_ARTICLE = words("evidence proof harm value justification authority control room hope")
 
 
-@dataclass(kw_only=True)
-class Negation(EditAttack):
-    """Negates a claim (Körner et al., 2021), or turns a review's opinion into its opposite."""
-
-    name: ClassVar[str] = "negation"
-    family = "reversal"
-    kind: ClassVar[Kind] = "flip"
-    needs = (ANALYSER,)
-    tasks = ("stance", "same-side", "sentiment")
-
-    _of_reviews: bool = field(default=False, init=False, repr=False, compare=False)
-    _among_posts: bool = field(default=False, init=False, repr=False, compare=False)
-
-    @property
-    def checks(self) -> Sequence[Check]:
-        return self._reverses, clean_joins
-
-    def prepare(self, examples: Sequence[Example], scope: Scope) -> None:
-        self._of_reviews = scope.task == "sentiment"
-        self._among_posts = are_posts(examples)
-
-    def _reverses(self, variant: Variant) -> str | None:
-        if self._of_reviews:
-            return agrees_with_label(variant)
-        return reverses_polarity(variant) or polarity_words_fit(variant)
-
-    def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
-        return rng.choice(self.moves(text, rng))
-
-    def moves(self, text: Passage, rng: Random) -> list[list[Edit]]:
-        if self._of_reviews and self._among_posts:
-            raise NotApplicable("a post, whose praise may be a greeting or a joke")
-        return negations(text)
-
-
-@lru_cache(maxsize=256)  # Two attacks ask, and again for each rejected variant.
-def negations(text: Passage) -> list[list[Edit]]:
-    """Each way to reverse the text, such as with `is not` and with `isn't`."""
-    if text.scope.task == "sentiment":
-        return opinion_flips(text)
-    shape = text.layout
-    claim = single_claim(text.analysis, text.target)
+def claim_flips(text: Passage) -> list[list[Edit]]:
+    """Each way to reverse the claim, such as with `is not` and with `isn't`."""
+    claim = single_claim(text)
     if claim.negator is not None:
         return [_affirmed(claim, claim.negator)]
-    found = _negated(claim, shape)
-    if shape.is_headline:
+    found = _negated(claim, text.layout)
+    if text.layout.is_headline:
         return [
             [replace(edit, new=edit.new.replace(" not", " Not")) for edit in way] for way in found
         ]
     return found
 
 
-def _negated(claim: Claim, shape: TextLayout) -> list[list[Edit]]:
+def _negated(claim: Claim, layout: TextLayout) -> list[list[Edit]]:
     sentence, verb = claim.sentence, claim.sentence[claim.verb]
     joined = [edit for index in claim.joined_verbs for edit in _joined(sentence, index)]
     for index in (claim.verb - 1, claim.verb + 1):
@@ -108,15 +59,15 @@ def _negated(claim: Claim, shape: TextLayout) -> list[list[Edit]]:
             return [[sentence[index].to(match_case(sentence[index].text, "never"))]]
     if sentence[claim.verb - 1].word == "there" and verb.word in BE:
         return [_negated_existence(sentence, claim.verb)]
-    if not _is_operator(sentence, claim.verb):
-        return _with_do_support(claim, shape, joined)
+    if not _takes_not(sentence, claim.verb):
+        return _with_do_support(claim, layout, joined)
     if sentence[claim.verb + 1].word in _BEFORE_NOT and verb.word != "can":
         end = sentence[claim.verb + 1].end
         return [[Edit(end, end, " NOT" if verb.text.isupper() else " not"), *joined]]
     found = []
     is_risk = verb.word == "can" and sentence[claim.verb + 1].word in _RISKS
     for form in _negative_forms("will" if is_risk else verb.word):
-        new = match_case(verb.text, shape.styled(form).lstrip())
+        new = match_case(verb.text, layout.styled(form).lstrip())
         kept = len(verb.text) if new.startswith(verb.text) else 0
         found.append([Edit(verb.start + kept, verb.end, new[kept:]), *joined])
     return found
@@ -133,13 +84,15 @@ def _negated_existence(sentence: Sentence, verb: int) -> list[Edit]:
     raise NotApplicable("a hedged or quantified claim")
 
 
-def _negative_forms(operator: str) -> list[str]:
-    if operator in _IRREGULAR_NEGATIVES:
-        return _IRREGULAR_NEGATIVES[operator]
-    return [f"{operator} not", *([f"{operator}n't"] if operator in _CONTRACTS else [])]
+def _negative_forms(auxiliary: str) -> list[str]:
+    if auxiliary in _IRREGULAR_NEGATIVES:
+        return _IRREGULAR_NEGATIVES[auxiliary]
+    if auxiliary in _CONTRACTS:
+        return [f"{auxiliary} not", f"{auxiliary}n't"]
+    return [f"{auxiliary} not"]
 
 
-def _is_operator(sentence: Sentence, index: int) -> bool:
+def _takes_not(sentence: Sentence, index: int) -> bool:
     """Whether `not` can follow the verb: `has not gone`, but `does not have friends`."""
     word, following = sentence[index].word, sentence[sentence.skip_adverbs(index + 1)]
     forms = verb_forms(following.word)
@@ -153,12 +106,12 @@ def _is_operator(sentence: Sentence, index: int) -> bool:
     return word in BE or word in MODALS
 
 
-def _with_do_support(claim: Claim, shape: TextLayout, joined: list[Edit]) -> list[list[Edit]]:
+def _with_do_support(claim: Claim, layout: TextLayout, joined: list[Edit]) -> list[list[Edit]]:
     sentence, verb = claim.sentence, claim.sentence[claim.verb]
     forms = verb_forms(verb.word)
     if not forms or ({"VBD", "VBP"} <= forms and sentence[claim.verb - 1].tag in ("NN", "NNP")):
         raise NotApplicable("the verb's tense is unclear")
-    operator = "does" if "VBZ" in forms else "do" if "VBP" in forms else "did"
+    auxiliary = "does" if "VBZ" in forms else "do" if "VBP" in forms else "did"
     first = claim.verb
     while sentence[first - 1].word.endswith("ly") and sentence[first - 1].is_adverb:
         if sentence[first - 1].word in _BEFORE_NOT:
@@ -168,8 +121,8 @@ def _with_do_support(claim: Claim, shape: TextLayout, joined: list[Edit]) -> lis
     start = sentence[first].start
     changed = [] if base == verb.text else [verb.to(base)]
     return [
-        [Edit(start, start, match_case(verb.text, shape.styled(form)) + " "), *changed, *joined]
-        for form in _negative_forms(operator)
+        [Edit(start, start, match_case(verb.text, layout.styled(form)) + " "), *changed, *joined]
+        for form in _negative_forms(auxiliary)
     ]
 
 
@@ -211,14 +164,14 @@ def _governs_verb(sentence: Sentence, verb: int, negator: int) -> bool:
     )
 
 
-def _without_do_support(sentence: Sentence, operator: int, negator: int) -> list[Edit]:
+def _without_do_support(sentence: Sentence, auxiliary: int, negator: int) -> list[Edit]:
     verb = sentence[sentence.skip_adverbs(negator + 1)]
     if "VB" not in verb_forms(verb.word):
         raise NotApplicable("no main verb")
-    if negator != operator + 1 or "and" in sentence.words[negator:]:
+    if negator != auxiliary + 1 or "and" in sentence.words[negator:]:
         return [Edit(sentence[negator - 1].end, sentence[negator].end, "")]
-    form = {"do": "VB", "does": "VBZ", "did": "VBD"}[sentence[operator].word]
-    removal = Edit(sentence[operator].start, sentence[negator + 1].start, "")
+    form = {"do": "VB", "does": "VBZ", "did": "VBD"}[sentence[auxiliary].word]
+    removal = Edit(sentence[auxiliary].start, sentence[negator + 1].start, "")
     if form == "VB":
         return [removal]
     return [removal, verb.to(match_case(verb.text, inflect(verb.word, form)))]
@@ -226,8 +179,8 @@ def _without_do_support(sentence: Sentence, operator: int, negator: int) -> list
 
 def _affirmed_subject(sentence: Sentence, index: int, verb: int) -> list[Edit]:
     negator = sentence[index]
-    if negator.word in _NO_SUBJECTS:
-        return [negator.to(match_case(negator.text, _NO_SUBJECTS[negator.word]))]
+    if negator.word in _AFFIRMED_SUBJECTS:
+        return [negator.to(match_case(negator.text, _AFFIRMED_SUBJECTS[negator.word]))]
     if negator.word == "no" and sentence[index + 1].word == "one":
         return [Edit(negator.start, sentence[index + 1].end, match_case(negator.text, "everyone"))]
     if negator.word == "no" and verb == index + 2 and sentence[verb].word in MODALS | {"has"}:
