@@ -6,23 +6,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from random import Random
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from robuststance.attacks.base import EditAttack
 from robuststance.attacks.templates import TextTemplate, require_room
 from robuststance.checks.template_fit import clean_joins, keeps_wording
-from robuststance.core import Edit, InputError, NotApplicable
+from robuststance.core import Edit, NotApplicable
 from robuststance.text.language import Language
 from robuststance.text.passage import Passage
 from robuststance.text.traits import meets
 
 Bank = Literal["all", "seen", "unseen", "training"]
 _BOTH = "seen", "unseen"
-
-
-def check_bank(attack: str, bank: str) -> None:
-    if bank not in get_args(Bank):
-        raise InputError(f"{attack}: bank must be all, seen, unseen or training, not {bank!r}.")
 
 
 @cache
@@ -34,19 +29,6 @@ def load_bank(language: Language, name: str, bank: Bank) -> tuple[TextTemplate, 
     return tuple(found)
 
 
-def fits_claim(template: TextTemplate, traits: frozenset[str]) -> bool:
-    """Whether the template can take the text for a claim, at each end where it meets it."""
-    # A post's fragment is more often a greeting or a reply than an opinion.
-    stating = ["statement"] if "post" in traits else ["statement", "fragment"]
-    if "claim" not in traits or (template.embeds and "embeds" not in traits):
-        return False
-    if not template.after:
-        opens = any(f"opens-{kind}" in traits for kind in stating)
-        return opens and "opens-with-conjunction" not in traits
-    ends = any(f"ends-{kind}" in traits for kind in stating) and "clear-end" in traits
-    return ends and (not template.continues or "continues" in traits)
-
-
 @dataclass(kw_only=True)
 class BankAttack(EditAttack):
     """Applies a template that suits the text, from the bank that bears the attack's name."""
@@ -55,9 +37,6 @@ class BankAttack(EditAttack):
 
     bank: Bank = "all"
     """`unseen` is reserved for testing. `training` is `seen` and many templates more."""
-
-    def __post_init__(self) -> None:
-        check_bank(self.name, self.bank)
 
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
         templates = self.suitable(text)
@@ -80,8 +59,16 @@ class BankAttack(EditAttack):
 
     @staticmethod
     def fits(template: TextTemplate, traits: frozenset[str]) -> bool:
-        """Whether one of the templates for a claim suits the text."""
-        return fits_claim(template, traits)
+        """Whether the template can take the text for a claim, at each end where it meets it."""
+        # A post's fragment is more often a greeting or a reply than an opinion.
+        stating = ["statement"] if "post" in traits else ["statement", "fragment"]
+        if "claim" not in traits or (template.embeds and "embeds" not in traits):
+            return False
+        if not template.after:
+            opens = any(f"opens-{kind}" in traits for kind in stating)
+            return opens and "opens-with-conjunction" not in traits
+        ends = any(f"ends-{kind}" in traits for kind in stating) and "clear-end" in traits
+        return ends and (not template.continues or "continues" in traits)
 
 
 @lru_cache(maxsize=4096)
@@ -103,5 +90,6 @@ def _suitable(
 
 
 def _parsed(table: Mapping[str, Any], bank: Bank) -> list[TextTemplate]:
+    # Where a language has no wording from the paper, that bank of `tautology` is `all`.
     parts = {"all": _BOTH, "paper": _BOTH, "training": ("seen",)}.get(bank, (bank,))
     return [TextTemplate.parse(source) for part in parts for source in table.get(part, ())]

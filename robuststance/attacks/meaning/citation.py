@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from robuststance.attacks.meaning.banks import BankAttack, fits_claim
+from robuststance.attacks.meaning.banks import BankAttack
 from robuststance.attacks.templates import TextTemplate
 from robuststance.core import Kind, NotApplicable
 from robuststance.text.passage import Passage
@@ -33,7 +33,7 @@ class Citation(BankAttack):
         if template.quotes:
             return "quotes" not in traits and (not template.continues or "continues" in traits)
         # Outside quotation marks, a second sentence or a hashtag would be the citer's own.
-        return "one-clause" in traits and "post" not in traits and fits_claim(template, traits)
+        return "one-clause" in traits and "post" not in traits and BankAttack.fits(template, traits)
 
 
 @dataclass(kw_only=True)

@@ -9,7 +9,7 @@ from random import Random
 from typing import ClassVar
 
 from robuststance.attacks.base import EditAttack
-from robuststance.attacks.meaning.banks import Bank, check_bank
+from robuststance.attacks.meaning.banks import Bank
 from robuststance.attacks.meaning.frames import Frame
 from robuststance.attacks.meaning.negation import negations
 from robuststance.attacks.meaning.negation.checks import one_negator, polarity_words_fit
@@ -43,7 +43,6 @@ class Paraphrase(EditAttack):
     """Whether to draw on the attack `frame` as well."""
 
     def __post_init__(self) -> None:
-        check_bank(self.name, self.bank)
         if self.frames and self.family == "rewording":
             self.family = "other"  # type: ignore[assignment]
 

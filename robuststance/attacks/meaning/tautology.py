@@ -25,10 +25,6 @@ class Tautology(BankAttack):
     bank: Literal["paper", "all", "seen", "unseen", "training"] = "paper"  # type: ignore[assignment]
     """`paper` puts `false is not true and ` before an English text, and is `all` elsewhere."""
 
-    def __post_init__(self) -> None:
-        if self.bank != "paper":
-            super().__post_init__()
-
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
         return self._as_in_paper(text) or super().edit(text, rng)
 

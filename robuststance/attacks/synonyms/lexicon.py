@@ -70,8 +70,7 @@ class WithWideTier:
     tier: Tier
 
     def are_synonyms(self, old: str, new: str) -> bool:
-        tiers: tuple[Tier, ...] = self.tier, "wide"
-        return any(lexicon(tier).are_synonyms(old, new) for tier in tiers)
+        return lexicon(self.tier).are_synonyms(old, new) or lexicon("wide").are_synonyms(old, new)
 
     def are_antonyms(self, old: str, new: str) -> bool:
         close = lexicon(self.tier)

@@ -8,6 +8,7 @@ from robuststance.attacks.meaning.citation import Citation, CitationNegation
 from robuststance.attacks.meaning.frames import Frame
 from robuststance.attacks.meaning.paraphrase import Paraphrase
 from robuststance.attacks.meaning.tautology import Tautology
+from robuststance.attacks.registry import plan_attacks
 from robuststance.attacks.templates import TemplateAttack
 from robuststance.checks.template_fit import clean_joins, keeps_wording
 from robuststance.core import Edit, Example, InputError, Scope, Variant
@@ -130,8 +131,8 @@ def test_training_adds_valid_templates_to_the_seen_ones(attack, name):
 
 
 def test_an_unknown_bank_is_refused():
-    with pytest.raises(InputError, match="all, seen, unseen or training"):
-        Citation(bank="paper")
+    with pytest.raises(InputError, match="one of all, seen, unseen, training; got 'paper'"):
+        plan_attacks(None, ["citation:bank=paper"], task="stance")
 
 
 @pytest.mark.parametrize(

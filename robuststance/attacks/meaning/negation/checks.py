@@ -13,14 +13,9 @@ _NEGATIVE_POLARITY = regex.compile(
 _FALSE_NEGATION = regex.compile(r"(?i)(?:\bnot|n['’]t) (?:only|just|already|some\w*|also|still)\b")
 
 
-def _texts(variant: Variant) -> tuple[str, str]:
-    side = variant.edits[0].side if variant.edits else "text"
-    return variant.original.side(side), variant.side(side)
-
-
 def reverses_polarity(variant: Variant) -> str | None:
     """One negator comes or goes, and never a second one."""
-    before, after = (len(_NEGATOR.findall(text)) for text in _texts(variant))
+    before, after = (len(_NEGATOR.findall(text)) for text in variant.changed_texts()[0])
     if abs(before - after) != 1:
         return "the polarity is not reversed"
     return "a double negation" if after > 1 else None
@@ -28,12 +23,13 @@ def reverses_polarity(variant: Variant) -> str | None:
 
 def one_negator(variant: Variant) -> str | None:
     """Few would write `Nobody can deny that it is not fair`."""
-    return "a double negation" if len(_NEGATOR.findall(_texts(variant)[1])) > 1 else None
+    _, after = variant.changed_texts()[0]
+    return "a double negation" if len(_NEGATOR.findall(after)) > 1 else None
 
 
 def polarity_words_fit(variant: Variant) -> str | None:
     """`any` and `ever` need the negator that was removed; `not only` negates nothing."""
-    before, after = _texts(variant)
+    before, after = variant.changed_texts()[0]
     if _FALSE_NEGATION.search(before) or _FALSE_NEGATION.search(after):
         return "the negator does not reverse the statement"
     lost_negator = len(_NEGATOR.findall(after)) < len(_NEGATOR.findall(before))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from robuststance.attacks.meaning.negation.opinion_table import listed, noun_kinds, table
+from robuststance.attacks.meaning.negation.opinions import listed, noun_kinds, table
 from robuststance.text.english.tokens import Tokens
 from robuststance.text.english.vocabulary import ENGLISH, is_negator, lemmas
 from robuststance.text.valence import ratings

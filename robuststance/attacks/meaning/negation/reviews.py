@@ -7,8 +7,13 @@ from collections.abc import Iterator, Sequence
 import regex
 
 from robuststance.attacks.meaning.negation.leftovers import remaining_sentiment
-from robuststance.attacks.meaning.negation.opinion_table import key_of, listed, table
-from robuststance.attacks.meaning.negation.opinions import Opinion, find_opinions
+from robuststance.attacks.meaning.negation.opinions import (
+    Opinion,
+    find_opinions,
+    key_of,
+    listed,
+    table,
+)
 from robuststance.core import Edit, NotApplicable, Variant
 from robuststance.text.english.tokens import Token, Tokens
 from robuststance.text.english.vocabulary import BE, article_for, is_negator
