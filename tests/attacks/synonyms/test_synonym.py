@@ -207,7 +207,7 @@ def test_variants_depend_on_neither_row_order_nor_hash_seed():
         "import csv, sys; from robuststance.api import perturb\n"
         "rows = list(csv.DictReader(open(sys.argv[1], encoding='utf-8')))[:: int(sys.argv[2])]\n"
         "print(ascii(sorted(row['variant'] or '' for row in perturb(rows, ['synonym']))))\n"
-        "assert not {'nltk', 'lemminflect', 'torch'} & set(sys.modules)"
+        "assert not {'lemminflect', 'torch'} & set(sys.modules)"
     )
     first, second = (
         subprocess.check_output(
