@@ -154,6 +154,7 @@ class TemplateAttack(EditAttack):
         if not isinstance(self.flips, bool):
             raise InputError(f"flips must be true or false, not {self.flips!r}.")
         self._parsed = [TextTemplate.parse(source) for source in self.templates]
+        self.family = "reversal" if self.flips else "frame"
 
     @property
     def kind(self) -> Kind:  # type: ignore[override]

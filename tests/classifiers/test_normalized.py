@@ -17,7 +17,7 @@ def test_compare_shows_what_the_defence_buys():
     rates = [run.summary()["resilience"]["flip_rate"] for run in (plain, defended)]
     assert rates[0] > 0.1 > 5 * rates[1]
     assert "keyword_odds + normalize" in str(compare([plain, defended]).summary())
-    assert "normalize" not in str(plain.summary()["settings"])
+    assert "normalize" not in str([plain.spec.model, plain.spec.model_settings])
     assert "'normalize': {'version': 1, 'language': 'en'}" in str(defended.summary()["settings"])
 
 
