@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from robuststance.classifiers.options import ModelOptions
-from robuststance.cli.console import progress, stderr, stdout
+from robuststance.cli.console import progress, terminal
 from robuststance.cli.gate import conclude
 from robuststance.cli.invocation import invocation, refuse_overwriting
 from robuststance.cli.options import GroupedCommand, flags, together, under
@@ -76,7 +76,7 @@ def present(make_run: Callable[..., Run], *, as_json: bool, **options: Any) -> N
         _show(stopped.run, as_json)
         raise
     _show(run, as_json)
-    conclude(run, run.gate, reports, stderr() if as_json else stdout())
+    conclude(run, run.gate, reports, terminal(stderr=as_json))
 
 
 def _show(run: Run, as_json: bool) -> None:
@@ -85,4 +85,4 @@ def _show(run: Run, as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(run.summary(), indent=2))
     else:
-        print_run(run, stdout(), warnings=False, command=invocation())
+        print_run(run, terminal(), warnings=False, command=invocation())

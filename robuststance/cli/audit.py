@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from robuststance.cli.console import say, stdout
+from robuststance.cli.console import say, terminal
 from robuststance.cli.options import POSITIVE
 from robuststance.core import InputError
 
@@ -59,8 +59,8 @@ def command(
                 "opposite or broken in the verdict column, then read the file back with --import."
             )
             return
-        _ask(audit, items, stdout())
-    _print_figures(audit, stdout())
+        _ask(audit, items, terminal())
+    _print_figures(audit, terminal())
 
 
 def _ask(audit: Audit, items: list[Item], console: Console) -> None:
@@ -105,23 +105,19 @@ def _show(row: Row, console: Console) -> None:
 
 
 def _print_figures(audit: Audit, console: Console) -> None:
-    from robuststance.reports.cells import cell, percent, points
-    from robuststance.reports.safe import plain
+    from robuststance.reports.cells import Cell, FigureTable
+    from robuststance.reports.content.attack_tables import audit_table
+    from robuststance.reports.terminal import print_tables
 
-    summary = audit.run.summary()
+    summary = audit.run.record
     if not audit.verdicts or not (audited := summary["audit"]):
         say("No verdict yet, so the run is unchanged.")
         return
-    console.print("\nAudited correctness, with 95 % intervals", style="bold")
-    for name, found in audited["attacks"].items():
-        console.print(
-            f"{plain(name)}: {cell(found['correctness'], found['interval'], percent)}; "
-            f"{found['valid']} of {found['judged']} valid; "
-            f"{percent(summary['attacks'][name]['correctness'])} by the checks"
-        )
-    if summary["data"]["labelled"]:
-        console.print("\nResilience with the audited ratios", style="bold")
-        for kind in ("relative", "partial", "thorne"):
-            after = cell(audited["resilience"][kind], audited["intervals"][kind])
-            console.print(f"{kind}: {after}; {points(summary['resilience'][kind])} by the checks")
+    rows = []
+    for kind in ("relative", "partial", "thorne"):
+        after = Cell.at(audited["resilience"], audited["intervals"], kind)
+        rows.append((kind, {"audited": after, "by rules": Cell.of(summary["resilience"][kind])}))
+    resilience = FigureTable.of("Resilience with the audited ratios", "resilience", rows)
+    print_tables(console, audit_table(summary), resilience)
+    console.print("In brackets: 95% intervals.")
     say(f"The verdicts are in {audit.path}.")

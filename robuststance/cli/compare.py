@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import click
 
-from robuststance.cli.console import stdout
+from robuststance.cli.console import terminal
 from robuststance.cli.invocation import refuse_overwriting
 from robuststance.cli.options import flags
 from robuststance.plan.options import ReportOptions
@@ -33,7 +33,7 @@ def command(
     if as_json:
         click.echo(to_json(comparison.summary()).rstrip())
     else:
-        print_comparison(comparison, stdout())
+        print_comparison(comparison, terminal())
     if markdown is not None:
         save(markdown, comparison_markdown(comparison))
     if latex is not None:

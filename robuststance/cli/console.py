@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+import click
+
 if TYPE_CHECKING:
     from rich.console import Console
 
@@ -17,15 +19,7 @@ if TYPE_CHECKING:
 _SECONDS_BETWEEN_LINES = 15
 
 
-def stdout() -> Console:
-    return _console(stderr=False)
-
-
-def stderr() -> Console:
-    return _console(stderr=True)
-
-
-def _console(*, stderr: bool) -> Console:
+def terminal(*, stderr: bool = False) -> Console:
     from rich.console import Console
 
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
@@ -33,13 +27,11 @@ def _console(*, stderr: bool) -> Console:
 
 def say(message: str, *, heading: str = "", colour: str | None = None) -> None:
     """Prints to stderr. Messages quote users' text, so control characters are spelled out."""
-    import click
-
-    from robuststance.reports.safe import plain_lines
+    from robuststance.reports.safe import plain
 
     start = click.style(f"{heading}: ", fg=colour, bold=True) if heading else ""
     # Looked up now, because a progress bar swaps the stream to keep itself at the bottom.
-    click.echo(start + plain_lines(message), file=sys.stderr)
+    click.echo(start + "\n".join(map(plain, message.split("\n"))), file=sys.stderr)
 
 
 class NoticeHandler(logging.Handler):
@@ -84,8 +76,7 @@ class _ProgressLines:
         now = time.monotonic()
         started, done_before = self._starts.setdefault(stage, (now, done))
         if now - self._last_line >= _SECONDS_BETWEEN_LINES and done_before < done < total:
-            minutes, seconds = divmod(
-                int((now - started) * (total - done) / (done - done_before)), 60
-            )
+            left = (now - started) * (total - done) / (done - done_before)
+            minutes, seconds = divmod(int(left), 60)
             say(f"{stage}: {done:,} of {total:,}, about {minutes}:{seconds:02} left")
             self._last_line = now

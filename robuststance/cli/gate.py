@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from robuststance.cli.console import say, stdout
+from robuststance.cli.console import say, terminal
 from robuststance.cli.invocation import invocation, refuse_overwriting
 from robuststance.cli.options import flags, together
 from robuststance.core import InputError
@@ -77,9 +77,8 @@ def command(folder: str, init: bool, **options: Any) -> None:
     from robuststance.results.run import as_run
 
     if not init:
-        conclude(
-            *judge_saved(folder, options, required=True), take(ReportOptions, options), stdout()
-        )
+        run, result = judge_saved(folder, options, required=True)
+        conclude(run, result, take(ReportOptions, options), terminal())
         return
     path = Path(options.pop("gate") or _STARTER_FILE)
     rescoring = options.pop("threshold"), options.pop("positive")

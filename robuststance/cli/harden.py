@@ -8,7 +8,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from robuststance.cli.console import stdout
+from robuststance.cli.console import terminal
 from robuststance.cli.options import POSITIVE, GroupedCommand, flags
 from robuststance.cli.train import run_training
 from robuststance.plan.options import AttackOptions, ColumnOptions
@@ -42,21 +42,19 @@ def command(ctx: click.Context, /, **options: Any) -> None:
 
 
 def _print_report(report: Mapping[str, Any], out: str) -> None:
-    from rich.table import Table
-
+    from robuststance.reports.cells import Cell, FigureTable, name, signed
     from robuststance.reports.safe import plain
+    from robuststance.reports.terminal import print_tables
     from robuststance.training.hardening.effect import in_points, title
 
-    table = Table(f"{report['dev_rows']:,} dev rows, in points", box=None)
-    for heading in ("before", "after", "change (95 %)"):
-        table.add_column(heading, justify="right", no_wrap=True)
+    rows, console = [], terminal()
     for change in report["changes"]:
-        values = (f"{in_points(change, change[key]):.1f}" for key in ("before", "after"))
-        ends = (f"{in_points(change, end):+.1f}" for end in change["interval"] or ())
-        table.add_row(title(change), *values, " to ".join(ends) or "-")
-    console = stdout()
-    if report["changes"]:
-        console.print(table, "")
+        cells = {key: Cell.of(in_points(change, change[key])) for key in ("before", "after")}
+        ends = (signed(in_points(change, end)) for end in change["interval"] or ())
+        cells["change (95 %)"] = Cell(" to ".join(ends) or "-")
+        rows.append((name(title(change)), cells))
+    print_tables(console, FigureTable.of("", f"{report['dev_rows']:,} dev rows, in points", rows))
+    console.line()
     console.print(report["verdict"], style="bold red" if report["got_worse"] else None)
     console.print(f"The model is in {plain(out)}", soft_wrap=True)
     if report["changes"]:

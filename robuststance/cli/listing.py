@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, get_args
 
 import click
 
-from robuststance.cli.console import stdout
+from robuststance.cli.console import terminal
+from robuststance.core import Family
 
 _TOPICS = ("attacks", "checks", "suites", "models")
+_NAME_WIDTH = 19
 
 
 @click.command("list")
@@ -34,7 +36,17 @@ def command(topic: str | None, as_json: bool) -> None:
         click.echo(json.dumps(listed, indent=2))
         return
     for name, items in listed.items():
-        _print(name, items, with_keys=topic is not None)
+        for heading, group in _grouped(name, items):
+            _print(heading, group, with_keys=topic is not None)
+
+
+def _grouped(topic: str, items: list[Any]) -> Iterator[tuple[str, list[Any]]]:
+    if topic != "attacks":
+        yield topic, items
+        return
+    for family in get_args(Family):
+        if members := [item for item in items if item["family"] == family]:
+            yield f"Attacks of the family {family}", members
 
 
 def _describe_models() -> list[dict[str, Any]]:
@@ -51,27 +63,25 @@ def _describe_models() -> list[dict[str, Any]]:
 
 
 def _print(topic: str, items: Sequence[Mapping[str, Any]], *, with_keys: bool) -> None:
-    from rich.table import Table
+    from rich.table import Column, Table
     from rich.text import Text
 
     from robuststance.reports.safe import plain
 
-    table = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
-    table.add_column(style="cyan", overflow="fold")
-    table.add_column(overflow="fold")
+    columns = Column(style="cyan", overflow="fold", min_width=_NAME_WIDTH), Column(overflow="fold")
+    table = Table.grid(*columns, padding=(0, 0, 0, 2), pad_edge=True)
     for item in items:
         about = Text(plain(item["description"] + _notes(item)))
         if details := _details(item, with_keys=with_keys):
             about.append("\n" + plain(details), style="dim")
         table.add_row(Text(plain(item["name"])), about)
-    console = stdout()
+    console = terminal()
     console.print(topic.capitalize(), style="bold")
     console.print(table if items else "  none")
 
 
 def _notes(item: Mapping[str, Any]) -> str:
     notes = {
-        item.get("family", ""): item.get("family"),
         "flips the label": item.get("kind") == "flip",
         "English only": item.get("english_only"),
         "for " + ", ".join(item.get("tasks") or ()): item.get("tasks"),

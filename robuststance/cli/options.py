@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import Field, fields
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -72,7 +72,8 @@ def flags(kind: Any, *names: str) -> Callable[[F], F]:
 def _click_option(field: Field[Any], flag: Flag, hint: Any) -> Callable[[F], F]:
     name = field.name.replace("_", "-")
     names = flag.names or [f"--{name}/--no-{name}" if field.default is True else f"--{name}"]
-    types = list(_alternatives(hint))
+    alternatives = get_args(hint) if get_origin(hint) in (Union, UnionType) else [hint]
+    types = [one for one in alternatives if one is not NoneType]
     if types == [bool]:
         return click.option(*names, field.name, is_flag=True, default=field.default, help=flag.help)
 
@@ -95,12 +96,6 @@ def _click_option(field: Field[Any], flag: Flag, hint: Any) -> Callable[[F], F]:
         callback=parsed,
         help=flag.help,
     )
-
-
-def _alternatives(hint: Any) -> Iterator[Any]:
-    for one in get_args(hint) if get_origin(hint) in (Union, UnionType) else [hint]:
-        if one is not NoneType:
-            yield one
 
 
 def _click_type(types: list[Any], flag: Flag) -> Any:

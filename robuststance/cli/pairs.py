@@ -2,52 +2,45 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import click
 
-from robuststance.cli.console import say, stdout
-from robuststance.cli.options import POSITIVE, flags
-from robuststance.plan.options import ColumnOptions
+from robuststance.cli.console import say, terminal
+from robuststance.cli.options import flags
+from robuststance.core import option
+from robuststance.plan.options import COMMON, ColumnOptions
 
 if TYPE_CHECKING:
     from robuststance.data.pairs.making import PartStatistics
 
 
+@dataclass(frozen=True, kw_only=True)
+class _PairOptions:
+    heading: ClassVar[str] = COMMON
+
+    split: Literal["random", "disjoint-within", "disjoint-cross", "single"] = option(
+        "disjoint-within", "Hold out pairs, debates, topics, or one argument of each debate."
+    )
+    text: str | None = option(None, "The argument column: a name, or a position from 1.", "COL")
+    stance: str | None = option(None, "The column of sides.", "COL", names=("--stance", "--label"))
+    debate: str | None = option(
+        None, "The column to pair within.", "COL", names=("--debate", "--target")
+    )
+    topic: str | None = option(None, "The column that groups debates.", "COL")
+    second: str | None = option(None, "The second text, in a table of ready pairs.", "COL")
+    max_pairs: int = option(1000, "Sample this many pairs from a debate that has more.", "N")
+    test_share: float = option(0.1, "The share of the pairs for test, and again for dev.", "SHARE")
+    seed: int = option(0, "", "N")
+
+
 @click.command("pairs")
 @click.argument("arguments")
-@click.option(
-    "--split",
-    type=click.Choice(["random", "disjoint-within", "disjoint-cross", "single"]),
-    default="disjoint-within",
-    show_default=True,
-    help="Hold out pairs, debates, topics, or one argument of each debate.",
-)
 @click.option("--out", required=True, metavar="DIR", help="For train.csv, dev.csv and test.csv.")
-@click.option("--text", metavar="COL", help="The argument column: a name, or a position from 1.")
-@click.option("--stance", "--label", "stance", metavar="COL", help="The column of sides.")
-@click.option("--debate", "--target", "debate", metavar="COL", help="The column to pair within.")
-@click.option("--topic", metavar="COL", help="The column that groups debates.")
-@click.option("--second", metavar="COL", help="The second text, in a table of ready pairs.")
+@flags(_PairOptions)
 @flags(ColumnOptions, "encoding", "delimiter")
-@click.option(
-    "--max-pairs",
-    type=POSITIVE,
-    default=1000,
-    show_default=True,
-    metavar="N",
-    help="Sample this many pairs from a debate that has more.",
-)
-@click.option(
-    "--test-share",
-    type=float,
-    default=0.1,
-    show_default=True,
-    metavar="SHARE",
-    help="The share of the pairs for test, and again for dev.",
-)
-@click.option("--seed", type=int, default=0, show_default=True, metavar="N")
 @click.option("--json", "as_json", is_flag=True, help="Print the statistics as JSON.")
 def command(arguments: str, out: str, as_json: bool, **options: Any) -> None:
     """Turn a table of arguments into train, dev and test pairs."""
@@ -65,21 +58,19 @@ def command(arguments: str, out: str, as_json: bool, **options: Any) -> None:
 
 
 def _print_statistics(statistics: Mapping[str, PartStatistics]) -> None:
-    from rich.table import Table
+    from robuststance.reports.cells import Cell, FigureTable, percent
+    from robuststance.reports.terminal import print_tables
 
-    table = Table("Part", box=None, pad_edge=False)
-    for heading in ("Cases", "Same side", "Unique arguments", "Debates", "Topics", "Overlap"):
-        table.add_column(heading, justify="right")
+    rows = []
     for name, part in statistics.items():
-        table.add_row(
-            name,
-            f"{part['cases']:,}",
-            f"{part['same_side']:.1%}",
-            f"{part['unique_arguments']:,}",
-            f"{part['debates']:,}",
-            f"{part['topics']:,}",
-            "-" if part["overlap"] is None else f"{part['overlap']:.1%}",
-        )
-    console = stdout()
-    console.print(table)
-    console.print("Overlap: the share of pairs whose arguments both occur in train.")
+        cells = {
+            "Cases": Cell.whole(part["cases"]),
+            "Same side": Cell(percent(part["same_side"])),
+            "Unique arguments": Cell.whole(part["unique_arguments"]),
+            "Debates": Cell.whole(part["debates"]),
+            "Topics": Cell.whole(part["topics"]),
+            "Overlap": Cell(percent(part["overlap"])),
+        }
+        rows.append((name, cells))
+    note = "Overlap: the share of pairs whose arguments both occur in train."
+    print_tables(terminal(), FigureTable.of("", "Part", rows, note))

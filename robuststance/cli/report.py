@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from robuststance.cli.console import stdout
+from robuststance.cli.console import terminal
 from robuststance.cli.gate import conclude, judge_saved, saved_run_options
 from robuststance.cli.invocation import invocation
 from robuststance.cli.options import GroupedCommand
@@ -24,5 +24,5 @@ def command(folder: str, **options: Any) -> None:
     run, result = judge_saved(folder, options)
     reports = take(ReportOptions, options)
     if reports == ReportOptions():
-        print_run(run, stdout(), command=invocation())
-    conclude(run, result, reports, stdout())
+        print_run(run, terminal(), command=invocation())
+    conclude(run, result, reports, terminal())

@@ -1,15 +1,13 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import click
 
 from robuststance.cli.attack import delivery_options, present
 from robuststance.cli.options import GroupedCommand, flags
 from robuststance.plan.options import RunOptions
-
-if TYPE_CHECKING:
-    from robuststance.results.run import Run
 
 
 @click.command("score", cls=GroupedCommand)
@@ -18,14 +16,7 @@ if TYPE_CHECKING:
 @click.option("--name", help="What to call the model in reports.")
 @flags(RunOptions, "label_map", "partial")
 @delivery_options
-def command(
-    variants: str,
-    predictions: str | None,
-    name: str | None,
-    label_map: str | None,
-    partial: bool,
-    **options: Any,
-) -> None:
+def command(variants: str, predictions: str | None, label_map: str | None, **options: Any) -> None:
     """Score predictions made elsewhere for the VARIANTS that `perturb` wrote.
 
     PREDICTIONS has id, attack, draw and prediction for each variant, and a line with the attack
@@ -34,9 +25,4 @@ def command(
     """
     from robuststance.api import score
 
-    def scored(**keywords: Any) -> Run:
-        return score(
-            variants, predictions, name=name, labels=label_map, partial=partial, **keywords
-        )
-
-    present(scored, **options)
+    present(partial(score, variants, predictions, labels=label_map), **options)

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from robuststance.cli.console import progress, stdout
+from robuststance.cli.console import progress, terminal
 from robuststance.cli.options import GroupedCommand, flags, together, under
 from robuststance.plan.options import ColumnOptions
 from robuststance.training.settings import S3CSettings, StanceSettings
@@ -78,26 +78,19 @@ def run_training(
 
 
 def _print_scores(scores: Mapping[str, Any], out: str) -> None:
-    from rich.table import Table
-
+    from robuststance.reports.cells import Cell, FigureTable
     from robuststance.reports.safe import plain
+    from robuststance.reports.terminal import print_tables
 
-    metrics = {"accuracy": "accuracy", "macro_f1": "macro F1"}
-    if any(result["binary_f1"] is not None for result in scores.values()):
-        metrics["binary_f1"] = "binary F1"
-    table = Table("", box=None)
-    for heading in ("rows", "seen in training", *metrics.values()):
-        table.add_column(heading, justify="right")
+    def figures(result: Mapping[str, float | None]) -> dict[str, Cell]:
+        metrics = {"accuracy": "accuracy", "macro_f1": "macro F1", "binary_f1": "binary F1"}
+        defined = (key for key in metrics if result[key] is not None)
+        return {metrics[key]: Cell(f"{result[key]:.2f}") for key in defined}
 
-    def cells(result: Mapping[str, float | None]) -> list[str]:
-        return ["-" if result[key] is None else f"{result[key]:.2f}" for key in metrics]
-
+    rows = []
     for name, result in scores.items():
-        table.add_row(
-            name, f"{result['rows']:,}", f"{result['seen_in_training']:,}", *cells(result)
-        )
-        table.add_row("  majority", "", "", *cells(result["majority"]))
-    console = stdout()
-    if scores:
-        console.print(table)
-    console.print(f"The model is in {plain(out)}", soft_wrap=True)
+        seen = Cell.whole(result["seen_in_training"])
+        counts = {"rows": Cell.whole(result["rows"]), "seen in training": seen}
+        rows += [(name, counts | figures(result)), ("  majority", figures(result["majority"]))]
+    print_tables(terminal(), FigureTable.of("", "", rows))
+    terminal().print(f"The model is in {plain(out)}", soft_wrap=True)

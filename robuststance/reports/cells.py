@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from robuststance.reports.highlight import clip
 from robuststance.results.schema import Confusion, Interval
@@ -60,21 +60,20 @@ class Cell(NamedTuple):
     def __str__(self) -> str:
         return f"{self.text} ({self.interval})" if self.interval else self.text
 
+    @classmethod
+    def of(cls, value: float | None, interval: Interval = None, show: Format = points) -> Cell:
+        if value is None or interval is None:
+            return cls(show(value))
+        return cls(show(value), f"{show(interval[0])} to {show(interval[1])}")
 
-def cell(value: float | None, interval: Interval = None, show: Format = points) -> Cell:
-    if value is None or interval is None:
-        return Cell(show(value))
-    return Cell(show(value), f"{show(interval[0])} to {show(interval[1])}")
+    @classmethod
+    def whole(cls, number: int) -> Cell:
+        return cls(f"{number:,}")
 
-
-def whole(number: int) -> Cell:
-    return Cell(f"{number:,}")
-
-
-def figure(figures: Mapping[str, object], intervals: Mapping[str, Interval], key: str) -> Cell:
-    value = figures.get(key)
-    show = percent if key.endswith("_rate") else points
-    return cell(value if isinstance(value, int | float) else None, intervals.get(key), show)
+    @classmethod
+    def at(cls, figures: Mapping[str, Any], intervals: Mapping[str, Interval], key: str) -> Cell:
+        show = percent if key.endswith("_rate") else points
+        return cls.of(figures.get(key), intervals.get(key), show)
 
 
 @dataclass(frozen=True)
@@ -138,11 +137,11 @@ class Matrix:
         """Stands in for a matrix with too many labels to lay out."""
         wrong = [(pair, n) for pair, n in self.counts.most_common() if pair[0] != pair[1]]
         rows = [
-            (f"{name(expected)} → {name(answer)}", [whole(n)])
+            (f"{name(expected)} → {name(answer)}", [Cell.whole(n)])
             for (expected, answer), n in wrong[:_MOST_MISTAKES]
         ]
         right = sum(self.counts[label, label] for label in self.labels)
-        rows.insert(0, ("right answers", [whole(right)]))
+        rows.insert(0, ("right answers", [Cell.whole(right)]))
         if others := sum(n for _, n in wrong[_MOST_MISTAKES:]):
-            rows.append(("other mistakes", [whole(others)]))
+            rows.append(("other mistakes", [Cell.whole(others)]))
         return FigureTable(self.title, ["expected → answered", "count"], rows)

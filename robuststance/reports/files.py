@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import logging
-from typing import TYPE_CHECKING
 
 from robuststance.files import StrPath, write_text
 from robuststance.gate.basics import basic_rules
+from robuststance.plan.options import ReportOptions
+from robuststance.reports.content.next_steps import Invocation
+from robuststance.reports.junit import gate_junit
+from robuststance.reports.markdown import run_markdown
+from robuststance.results.run import Run
 from robuststance.results.schema import GateResult
-
-if TYPE_CHECKING:
-    from robuststance.plan.options import ReportOptions
-    from robuststance.reports.content.next_steps import Invocation
-    from robuststance.results.run import Run
 
 log = logging.getLogger("robuststance")
 
@@ -22,12 +21,8 @@ def write_reports(
 ) -> None:
     """Without a gate, the JUnit file holds the rules that every gate has."""
     if files.junit is not None:
-        from robuststance.reports.junit import gate_junit
-
         save(files.junit, gate_junit(gate or GateResult(tuple(basic_rules(run))), run))
     if files.markdown is not None:
-        from robuststance.reports.markdown import run_markdown
-
         save(files.markdown, run_markdown(run, gate, command=command))
     if files.html is not None:
         from robuststance.reports.html import run_html

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from robuststance.reports.content.first_screen import caveats
 from robuststance.reports.safe import plain
-
-if TYPE_CHECKING:
-    from robuststance.results.run import Run
-    from robuststance.results.schema import GateResult
+from robuststance.results.run import Run
+from robuststance.results.schema import GateResult
 
 
 def gate_junit(result: GateResult, run: Run) -> str:
     """One test case for each rule."""
-    summary = run.record
-    subject = plain(f"{run.spec.model} on {summary['data']['name']}")
+    subject = plain(f"{run.spec.model} on {run.record['data']['name']}")
     totals = {
         "tests": str(len(result.rules)),
         "failures": str(len(result.failures)),
@@ -36,7 +32,7 @@ def gate_junit(result: GateResult, run: Run) -> str:
             SubElement(case, "system-out").text = message
         else:
             SubElement(case, "failure", message=message, type="GateFailure").text = message
-    said = [*caveats(summary["data"], interrupted=bool(summary.get("interrupted"))), *result.notes]
+    said = [*caveats(run.record), *result.notes]
     if said:
         SubElement(suite, "system-out").text = "\n".join(map(plain, said))
     indent(root)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from robuststance.reports.cells import Cell, FigureTable, count, name
 from robuststance.reports.content import comparison_tables
@@ -16,11 +15,9 @@ from robuststance.reports.content.first_screen import FirstScreen, run_screen
 from robuststance.reports.content.next_steps import Invocation
 from robuststance.reports.content.verdict import gate_outcome
 from robuststance.reports.highlight import Piece, clip
-
-if TYPE_CHECKING:
-    from robuststance.results.comparison import Comparison
-    from robuststance.results.run import Run
-    from robuststance.results.schema import GateResult
+from robuststance.results.comparison import Comparison
+from robuststance.results.run import Run
+from robuststance.results.schema import GateResult
 
 # GitHub refuses a comment of more than 65,536 characters.
 _MOST_ROWS = 40
@@ -34,23 +31,16 @@ _TAGS = {"same": "{}", "old": "<del>{}</del>", "new": "<ins>{}</ins>"}
 def run_markdown(
     run: Run, gate: GateResult | None = None, *, command: Invocation | None = None
 ) -> str:
-    summary = run.record
     breaks = Breaks(run)
-    screen = run_screen(summary, breaks, run.folder, command)
-    return _report(screen, gate, detail_tables(run, breaks, wide=True))
+    return _report(run_screen(run, breaks, command), gate, detail_tables(run, breaks, wide=True))
 
 
 def comparison_markdown(comparison: Comparison) -> str:
-    summary = comparison.summary()
-    details = comparison_tables.detail_tables(summary)
+    details = comparison_tables.detail_tables(comparison.summary())
     return _report(comparison_screen(comparison), None, details)
 
 
-def _report(
-    screen: FirstScreen,
-    gate: GateResult | None,
-    details: Iterable[FigureTable],
-) -> str:
+def _report(screen: FirstScreen, gate: GateResult | None, details: Iterable[FigureTable]) -> str:
     headlines = [
         [_text(title), _cell(value), _text(note)] for title, value, note, _ in screen.headlines
     ]
@@ -71,10 +61,7 @@ def _report(
         "\n".join([*places, *map(_example, screen.examples)]) or "Nothing broke.",
         "### What next?",
         "\n".join(steps),
-        *(
-            f"> **Warning:** {_text(clip(warning, _LONGEST_MESSAGE))}"
-            for warning in screen.warnings
-        ),
+        *(f"> **Warning:** {_message(warning)}" for warning in screen.warnings),
         "## Details",
         *(f"### {_text(table.title)}\n\n{_figures(table)}" for table in details if table.rows),
         *_gate(gate, passed=True),
@@ -116,27 +103,26 @@ def _figures(table: FigureTable) -> str:
 
 
 def _cell(cell: Cell) -> str:
-    text = cell.text.removesuffix("*")
-    return str(cell._replace(text=_text(text) + r"\*" * (text != cell.text)))
+    if cell.text.endswith("*"):
+        return str(cell._replace(text=_text(cell.text[:-1]) + r"\*"))
+    return str(cell._replace(text=_text(cell.text)))
+
+
+def _message(text: str) -> str:
+    return _text(clip(text, _LONGEST_MESSAGE))
 
 
 def _gate(result: GateResult | None, *, passed: bool) -> list[str]:
     """The failed rules open the summary, and those that were met close it."""
     if result is None:
         return []
-    rows = [
-        [
-            "pass" if passed else "**FAIL**",
-            _code(name(rule.name)),
-            _text(clip(rule.message, _LONGEST_MESSAGE)),
-        ]
-        for rule in result.rules
-        if rule.passed == passed
-    ]
+    rules = [rule for rule in result.rules if rule.passed == passed]
+    outcome = "pass" if passed else "**FAIL**"
+    rows = [[outcome, _code(name(rule.name)), _message(rule.message)] for rule in rules]
     grid = [_grid(["result", "rule", "why"], [":--"] * 3, rows)] if rows else []
     if passed:
         return ["### Rules met", *grid] if grid else []
-    notes = (_text(clip(note, _LONGEST_MESSAGE)) for note in result.notes)
+    notes = map(_message, result.notes)
     return [f"{'✅' if result.passed else '❌'} **{gate_outcome(result)}**", *grid, *notes]
 
 

@@ -20,10 +20,5 @@ def plain(text: str) -> str:
     return str(_HIDDEN.sub(lambda found: found["emoji"] or _spell(found[0]), text))
 
 
-def plain_lines(text: str) -> str:
-    """Like `plain`, for a message whose line breaks are meant."""
-    return "\n".join(plain(line) for line in text.split("\n"))
-
-
 def _spell(character: str) -> str:
     return _NAMED.get(character) or f"<U+{ord(character):04X}>"

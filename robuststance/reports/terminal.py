@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
 
 from rich.cells import cell_len, set_cell_size
 from rich.columns import Columns
@@ -12,26 +11,23 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.padding import Padding
 from rich.rule import Rule
 from rich.segment import Segment
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
-from robuststance.reports.cells import Cell, FigureTable, Headline, Matrix, name, whole
+from robuststance.reports.cells import Cell, FigureTable, Headline, Matrix, name
 from robuststance.reports.content import comparison_tables, group_tables
 from robuststance.reports.content.breaks import Breaks
 from robuststance.reports.content.comparison_screen import comparison_screen
 from robuststance.reports.content.details import detail_tables
 from robuststance.reports.content.examples import ShownExample
 from robuststance.reports.content.first_screen import FirstScreen, run_screen
-from robuststance.reports.content.harm import positive_labels
 from robuststance.reports.content.next_steps import Invocation, NextStep
 from robuststance.reports.content.verdict import Verdict, gate_outcome
 from robuststance.reports.highlight import Piece
 from robuststance.reports.safe import plain
-
-if TYPE_CHECKING:
-    from robuststance.results.comparison import Comparison
-    from robuststance.results.run import Run
-    from robuststance.results.schema import GateResult
+from robuststance.results.comparison import Comparison
+from robuststance.results.run import Run
+from robuststance.results.schema import GateResult
 
 WIDTH = 80
 _INDENT = 2
@@ -47,28 +43,24 @@ def print_run(
     run: Run, console: Console, *, warnings: bool = True, command: Invocation | None = None
 ) -> None:
     """Pass `warnings=False` where the run's warnings have just been logged."""
-    summary = run.record
     breaks = Breaks(run)
-    screen = run_screen(summary, breaks, run.folder, command)
+    screen = run_screen(run, breaks, command)
     details = [_table(table) for table in detail_tables(run, breaks, wide=False)]
     # With positive labels, the table of evasion and over-blocking says the same in less room.
-    if not positive_labels(summary):
-        for column in summary["breakdowns"]["by"]:
-            details.append(_matrices(column, group_tables.group_matrices(summary, column)))
+    if not run.spec.criterion.positive:
+        for column in run.record["breakdowns"]["by"]:
+            details.append(_matrices(column, group_tables.group_matrices(run.record, column)))
     _print_report(console, screen, screen.warnings if warnings else [], details)
 
 
 def print_comparison(comparison: Comparison, console: Console) -> None:
-    summary = comparison.summary()
-    details = map(_table, comparison_tables.detail_tables(summary))
+    details = map(_table, comparison_tables.detail_tables(comparison.summary()))
     screen = comparison_screen(comparison)
     _print_report(console, screen, screen.warnings, details)
 
 
 def print_gate(result: GateResult, console: Console) -> None:
-    rules = Table.grid(padding=(0, 2))
-    rules.add_column(no_wrap=True)
-    rules.add_column(overflow="fold")
+    rules = _grid(Column(no_wrap=True))
     for rule in sorted(result.rules, key=lambda rule: not rule.passed):
         rules.add_row(
             Text("pass", "green") if rule.passed else Text("FAIL", "bold red"),
@@ -76,6 +68,10 @@ def print_gate(result: GateResult, console: Console) -> None:
         )
     outcome = Text(gate_outcome(result), f"bold {'green' if result.passed else 'red'}")
     _print(console, [rules, Group(*(Text(plain(note)) for note in result.notes), outcome)])
+
+
+def print_tables(console: Console, *tables: FigureTable) -> None:
+    _print(console, map(_table, tables))
 
 
 def _print_report(
@@ -87,7 +83,7 @@ def _print_report(
         Text(screen.verdict.reason),
         *(Text(caveat, "yellow") for caveat in screen.caveats),
     )
-    tables = [_table(table, titled=False) or "" for table in screen.tables]
+    tables = [_table(replace(table, title="")) or "" for table in screen.tables]
     tables = [part for table in tables for part in ("", table)][1:]
     places = [_places(screen.places)] if screen.places else []
     where = [*places, *_examples(screen.examples)] or [Text("Nothing broke.")]
@@ -133,12 +129,13 @@ def _answer(question: str, parts: Sequence[RenderableType]) -> Block:
     return Group(Text(question, "bold"), Padding(Group(*parts), (0, 0, 0, _INDENT)))
 
 
+def _grid(*columns: Column) -> Table:
+    """With one more column, which takes the room that is left."""
+    return Table.grid(*columns, Column(overflow="fold"), padding=(0, 2))
+
+
 def _figures(headlines: Sequence[Headline]) -> RenderableType:
-    layout = Table.grid(padding=(0, 2))
-    layout.add_column(no_wrap=True)
-    layout.add_column(justify="right", no_wrap=True)
-    layout.add_column(no_wrap=True)
-    layout.add_column(overflow="fold")
+    layout = _grid(*(Column(justify=side, no_wrap=True) for side in ("left", "right", "left")))
     for title, value, note, tone in headlines:
         interval = Text(value.interval and f"({value.interval})", "dim")
         layout.add_row(Text(title), Text(value.text, f"bold {_TONES[tone]}"), interval, Text(note))
@@ -146,9 +143,7 @@ def _figures(headlines: Sequence[Headline]) -> RenderableType:
 
 
 def _places(places: Sequence[tuple[str, str]]) -> RenderableType:
-    layout = Table.grid(padding=(0, 2))
-    layout.add_column(overflow="fold", max_width=20)
-    layout.add_column(overflow="fold")
+    layout = _grid(Column(overflow="fold", max_width=20))
     for kind, worst in places:
         layout.add_row(Text(kind), Text(worst))
     return layout
@@ -186,10 +181,11 @@ class _NextSteps:
                 if cell_len(f"{lines[-1]} {part} \\") > options.max_width:
                     lines.append("     ")
                 lines[-1] += f" {part}"
-            yield from [Segment(" \\\n".join(lines) + "\n")] if step.words else ()
+            if step.words:
+                yield Segment(" \\\n".join(lines) + "\n")
 
 
-def _table(table: FigureTable, *, titled: bool = True) -> Block:
+def _table(table: FigureTable) -> Block:
     """A heading too long for its column gets a line of its own, as a hub model's name needs."""
     if not table.rows:
         return None
@@ -217,7 +213,8 @@ def _table(table: FigureTable, *, titled: bool = True) -> Block:
     body = Text("\n".join(line for row in rows for line in lines(*row)))
     note = [Text(table.note, "dim")] if table.note else []
     rule = Text("─" * (room + sum(widths)), "dim")
-    return Group(*[Text(table.title, "bold")] * titled, top, rule, body, *note)
+    title = [Text(table.title, "bold")] if table.title else []
+    return Group(*title, top, rule, body, *note)
 
 
 def _widths(header: Sequence[Sequence[str]], columns: Sequence[Sequence[str]]) -> list[int]:
@@ -245,13 +242,12 @@ def _matrices(column: str, matrices: Sequence[Matrix]) -> Block:
 
 
 def _matrix_table(matrix: Matrix) -> FigureTable:
-    if len(matrix.labels) > _MATRIX_LABELS:
-        return matrix.mistakes()
-    room = (WIDTH - 2 * len(matrix.labels)) // (len(matrix.labels) + 1)
-    if any(cell_len(plain(label)) > room for label in matrix.labels):
+    labels = [plain(label) for label in matrix.labels]
+    room = (WIDTH - 2 * len(labels)) // (len(labels) + 1)
+    if len(labels) > _MATRIX_LABELS or max(map(cell_len, labels)) > room:
         return matrix.mistakes()
     rows = [
-        (plain(row), [whole(matrix.counts[row, column]) for column in matrix.labels])
+        (plain(row), [Cell.whole(matrix.counts[row, column]) for column in matrix.labels])
         for row in matrix.totals
     ]
-    return FigureTable(matrix.title, ["", *map(plain, matrix.labels)], rows)
+    return FigureTable(matrix.title, ["", *labels], rows)

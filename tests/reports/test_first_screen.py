@@ -13,6 +13,8 @@ from run_support import SEARCH, attack_settings, balanced, make_run, search_line
 from robuststance.cli.attack import command as attack
 from robuststance.cli.invocation import invocation
 from robuststance.cli.main import main
+from robuststance.reports.content.breaks import Breaks
+from robuststance.reports.content.first_screen import run_screen
 from robuststance.reports.content.next_steps import Invocation
 from robuststance.reports.latex import comparison_latex
 from robuststance.reports.terminal import print_comparison, print_run
@@ -28,6 +30,14 @@ def shouts(texts):
 
 def opening(run):
     return squeezed(printed(print_run, run)).partition("Details")[0]
+
+
+def screen(run):
+    return run_screen(run, Breaks(run), None)
+
+
+def headlines(run):
+    return {headline.title: headline.value.text for headline in screen(run).headlines}
 
 
 def every(step, start=0):
@@ -58,17 +68,14 @@ def test_every_format_asks_three_questions_in_order_before_any_resilience(make):
 
 
 def test_a_weak_attack_is_not_diluted_by_harmless_ones():
-    text = opening(fifth())
-    assert "Not robust" in text
-    assert re.search(r"Flip rate 6.7% \(.* Worst attack 20.0% \(\S+ to \S+\) swap", text)
-    assert "Rows broken 20.0%" in text
-    assert "Rows tested 200 of 200" in text
-    assert "93.3" not in text
+    assert screen(fifth()).verdict.tone == "bad"
+    assert list(headlines(fifth()).values()) == ["6.7%", "20.0%", "20.0%", "200", "100.0"]
+    assert re.search(r"Worst attack 20.0% \(\S+ to \S+\) swap .* 200 of 200", opening(fifth()))
 
 
 def test_fixed_rows_do_not_put_100_beside_not_robust():
     assert cancel().summary()["resilience"]["relative"] == 100
-    assert "Worst attack 25.0%" in opening(cancel())
+    assert headlines(cancel())["Worst attack"] == "25.0%"
     assert "100.0" not in opening(cancel())
 
 
@@ -86,12 +93,10 @@ def test_untouched_rows_are_not_counted_as_tested():
     assert "Rows tested 1 of 200" in text
 
 
-@pytest.mark.parametrize(
-    ("settings", "first"),
-    [({}, "Flip rate"), ({"partial": True}, "Partial resilience"), ({"suite": "paper"}, "Resili")],
-)
-def test_partial_and_the_paper_suite_lead_with_resilience(settings, first):
-    assert opening(fifth(**settings)).partition("right answer? ")[2].startswith(first)
+def test_partial_and_the_paper_suite_lead_with_resilience():
+    runs = fifth(), fifth(partial=True), fifth(suite="paper")
+    leading = [screen(run).headlines[0].title for run in runs]
+    assert leading == ["Flip rate", "Partial resilience", "Resilience"]
 
 
 def test_a_comparison_goes_by_harm_and_crowns_no_useless_model():
@@ -131,7 +136,7 @@ def test_the_words_that_break_rows_are_named():
     edit = {"edits": [{"side": "text", "start": 3, "end": 4, "old": "", "new": "x"}]}
     answers = [{"prediction": answer, **edit} for answer in every(10)]
     run = make_run(GOLD, GOLD, {"typo": answers}, columns={"text": texts})
-    assert "Words superb (broke 20 of 20) " in opening(run)
+    assert dict(screen(run).places)["Words"] == "superb (broke 20 of 20)"
 
 
 def test_the_words_are_counted_over_all_rows_of_a_large_run():
@@ -295,7 +300,7 @@ def test_labels_that_a_search_changed_are_not_called_lost():
     lines = [search_line("fooled", 9, 5, 1, (*labels, "tax")) for labels in gold]
     lines[1] = search_line("fooled", 9, 5, 1, ("fee", "pin"))
     run = make_run(gold, gold, {"search": lines}, attacks=SEARCH, criterion={"multi_label": True})
-    assert "Labels changed pin (0.5%)" in opening(run)
+    assert dict(screen(run).places)["Labels changed"].startswith("pin (0.5%)")
 
 
 def test_an_interrupted_run_is_marked_and_never_robust():

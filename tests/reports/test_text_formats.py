@@ -30,8 +30,10 @@ class Rendered(HTMLParser):
 
     def handle_starttag(self, tag, attrs):
         self.tags.add(tag)
-        self.open += [tag] * (tag != "br")
-        self.cells += [""] * (tag == "td")
+        if tag != "br":
+            self.open.append(tag)
+        if tag == "td":
+            self.cells.append("")
 
     def handle_endtag(self, tag):
         self.open.pop()

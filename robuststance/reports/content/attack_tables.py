@@ -5,27 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Literal
 
-from robuststance.core import NO_ANSWER
-from robuststance.reports.cells import (
-    Cell,
-    FigureTable,
-    Headline,
-    cell,
-    figure,
-    listing,
-    name,
-    percent,
-    points,
-    whole,
-)
-from robuststance.reports.content.harm import (
-    DIRECTIONS,
-    RATE_NAMES,
-    Measure,
-    attack_harm,
-    attacks_of,
-    positive_labels,
-)
+from robuststance.core import NO_ANSWER, Kind
+from robuststance.reports.cells import Cell, FigureTable, Headline, listing, name, percent, points
+from robuststance.reports.content.rates import DIRECTIONS, RATE_NAMES, attack_harm, attacks_of
+from robuststance.reports.content.wording import wording
 from robuststance.results.schema import BudgetPoint, Interval, RunRecord, ThresholdCurve
 from robuststance.results.stats.cautions import METRIC_NAMES
 from robuststance.results.stats.tally import FAMILY_RATES
@@ -33,20 +16,17 @@ from robuststance.results.stats.tally import FAMILY_RATES
 _BUDGETS_SHOWN = 7
 
 
-def harm_table(summary: RunRecord, method: Measure) -> FigureTable:
+def harm_table(summary: RunRecord, method: Kind) -> FigureTable:
     """Of the attacks that `keep` the label, or of those that `flip` it."""
-    rows = [
-        (
-            name(attack),
-            {
-                RATE_NAMES[method]: attack_harm(summary, attack).cell,
-                "rows tested": whole(figures["tested_rows"]),
-                "passed rules": Cell(percent(figures["correctness"])),
-                "judged valid": _validity(summary, attack),
-            },
-        )
-        for attack, figures in attacks_of(summary, method).items()
-    ]
+    rows = []
+    for attack, figures in attacks_of(summary, method).items():
+        cells = {
+            RATE_NAMES[method]: attack_harm(summary, attack).cell,
+            "rows tested": Cell.whole(figures["tested_rows"]),
+            "passed rules": Cell(percent(figures["correctness"])),
+            "judged valid": _validity(summary, attack),
+        }
+        rows.append((name(attack), cells))
     note = "The right answer to these variants is the opposite label."
     if method == "keep" or not attacks_of(summary, "keep"):
         note = validity_note(summary)
@@ -59,7 +39,7 @@ def wordings_table(summary: RunRecord) -> FigureTable:
     keeping = attacks_of(summary, "keep")
     for family, title in FAMILY_RATES.items():
         if attacks := [name(attack) for attack in keeping if keeping[attack]["family"] == family]:
-            rows.append((title, {"flip rate": figure(overall, intervals, f"{family}_flip_rate")}))
+            rows.append((title, {"flip rate": Cell.at(overall, intervals, f"{family}_flip_rate")}))
             notes.append(f"{family.capitalize()}s: {', '.join(attacks)}.")
     return FigureTable.of("Frames and rewordings", "edits", rows, " ".join(notes))
 
@@ -90,11 +70,11 @@ def validity_note(summary: RunRecord) -> str:
 def directions_table(summary: RunRecord) -> FigureTable:
     attacks = [*attacks_of(summary, "keep"), *attacks_of(summary, "search")]
     attacks.sort(key=lambda attack: -attack_harm(summary, attack, "evasion_rate").size)
-    rows = [
-        (name(a), {title: attack_harm(summary, a, way).cell for way, title in DIRECTIONS.items()})
-        for a in attacks
-    ]
-    positive = " or ".join(map(name, positive_labels(summary)))
+    rows = []
+    for attack in attacks:
+        cells = {title: attack_harm(summary, attack, way).cell for way, title in DIRECTIONS.items()}
+        rows.append((name(attack), cells))
+    positive = " or ".join(map(name, summary["settings"].criterion.positive))
     note = (
         f"Evasion: of the {positive} rows that were caught, the share that got through. "
         "Over-blocking: of the other rows that were let through, the share that got caught."
@@ -103,21 +83,17 @@ def directions_table(summary: RunRecord) -> FigureTable:
 
 
 def threshold_table(curves: list[ThresholdCurve]) -> FigureTable:
-    rows = [
-        (
-            f"{name(curve['label'])}, {point['false_alarm_limit']:.0%}",
-            {
-                "threshold": Cell(
-                    "none" if point["threshold"] is None else f"{point['threshold']:.4g}"
-                ),
+    rows = []
+    for curve in curves:
+        for point in curve["operating_points"]:
+            threshold = point["threshold"]
+            cells = {
+                "threshold": Cell("none" if threshold is None else f"{threshold:.4g}"),
                 "clean": Cell(percent(point["recall"])),
                 "attacked": Cell(percent(point["attacked_recall"])),
                 "at worst": Cell(percent(point["worst_recall"])),
-            },
-        )
-        for curve in curves
-        for point in curve["operating_points"]
-    ]
+            }
+            rows.append((f"{name(curve['label'])}, {point['false_alarm_limit']:.0%}", cells))
     note = (
         "At the threshold that gives so many false alarms on these clean texts. Attacked is the "
         "mean over a row's variants; at worst, it must be caught on all of them."
@@ -131,10 +107,10 @@ def search_table(summary: RunRecord) -> FigureTable:
         search = figures["search"]
         cells = {
             "success": attack_harm(summary, attack).cell,
-            "fooled": whole(search["fooled"]),
-            "held": whole(search["held"] + search["no_moves"]),
-            "queries": cell(search["mean_queries"]),
-            "words": cell(search["mean_words"]),
+            "fooled": Cell.whole(search["fooled"]),
+            "held": Cell.whole(search["held"] + search["no_moves"]),
+            "queries": Cell.of(search["mean_queries"]),
+            "words": Cell.of(search["mean_words"]),
             "judged valid": _validity(summary, attack),
         }
         rows.append((name(attack), cells))
@@ -154,16 +130,12 @@ def budget_curves(summary: RunRecord) -> Iterator[tuple[str, str, list[BudgetPoi
         yield from ((name(attack), unit, curve) for unit, curve in curves.items() if curve)
 
 
-def accuracy_name(summary: RunRecord) -> str:
-    return "accuracy" if summary["data"]["labelled"] else "consistency"
-
-
 def budget_tables(summary: RunRecord) -> Iterator[FigureTable]:
-    measure = accuracy_name(summary)
+    measure = wording(summary["data"]).accuracy
     for attack, unit, curve in budget_curves(summary):
         step = max(1, (len(curve) - 1) / (_BUDGETS_SHOWN - 1))
         shown = [curve[round(index * step)] for index in range(min(len(curve), _BUDGETS_SHOWN))]
-        cells = {f"{point['budget']:,}": cell(point["accuracy"]) for point in shown}
+        cells = {f"{point['budget']:,}": Cell.of(point["accuracy"]) for point in shown}
         title = f"{measure.capitalize()} against the budget of {unit}: {attack}"
         yield FigureTable.of(title, unit, [(measure, cells)])
 
@@ -172,13 +144,13 @@ def answers_table(summary: RunRecord) -> FigureTable:
     """What only a language model does: give no label, or disagree with itself."""
     clean = summary["clean"]
     rows = [
-        (name(attack), [whole(figures["no_answer"]), Cell(percent(figures["flip_rate"]))])
+        (name(attack), [Cell.whole(figures["no_answer"]), Cell(percent(figures["flip_rate"]))])
         for attack, figures in summary["attacks"].items()
     ]
     repeated = clean["repeat_flip_rate"]
     is_server = summary["settings"].model_settings.get("kind") == "server"
     unlabelled = clean["no_answer"] + sum(a["no_answer"] for a in summary["attacks"].values())
-    rows.insert(0, ("unchanged text", [whole(clean["no_answer"]), Cell(percent(repeated))]))
+    rows.insert(0, ("unchanged text", [Cell.whole(clean["no_answer"]), Cell(percent(repeated))]))
     note = f"An answer with no label, shown as {NO_ANSWER}, counts as wrong."
     if repeated is not None:
         note += (
@@ -195,17 +167,12 @@ def answers_table(summary: RunRecord) -> FigureTable:
 
 def audit_table(summary: RunRecord) -> FigureTable:
     audited = summary["audit"]["attacks"] if summary["audit"] else {}
-    rows = [
-        (
-            name(attack),
-            [
-                Cell(f"{found['valid']:,} of {found['judged']:,}"),
-                cell(found["correctness"], found["interval"], percent),
-                Cell(percent(summary["attacks"][attack]["correctness"])),
-            ],
-        )
-        for attack, found in audited.items()
-    ]
+    rows = []
+    for attack, found in audited.items():
+        share = Cell.of(found["correctness"], found["interval"], percent)
+        by_rules = Cell(percent(summary["attacks"][attack]["correctness"]))
+        valid = Cell(f"{found['valid']:,} of {found['judged']:,}")
+        rows.append((name(attack), [valid, share, by_rules]))
     return FigureTable("Audited correctness", ["attack", "valid", "audited", "by rules"], rows)
 
 
@@ -223,7 +190,7 @@ def resilience_headline(summary: RunRecord) -> Headline:
     lost = summary["resilience"][drop] or 0
     return Headline(
         "Partial resilience" if summary["settings"].partial else "Resilience",
-        figure(summary["resilience"], summary["intervals"]["resilience"], key),
+        Cell.at(summary["resilience"], summary["intervals"]["resilience"], key),
         f"net {'gain' if lost < 0 else 'drop'} {points(abs(lost))}",
     )
 
@@ -231,16 +198,16 @@ def resilience_headline(summary: RunRecord) -> Headline:
 def resilience_table(summary: RunRecord) -> FigureTable:
     overall, intervals = summary["resilience"], summary["intervals"]["resilience"]
     figures = {
-        "Relative resilience": figure(overall, intervals, "relative"),
-        "Partial resilience": figure(overall, intervals, "partial"),
-        "Score under attack (Thorne)": figure(overall, intervals, "thorne"),
-        "Robust accuracy": figure(overall, intervals, "robust_accuracy"),
+        "Relative resilience": Cell.at(overall, intervals, "relative"),
+        "Partial resilience": Cell.at(overall, intervals, "partial"),
+        "Score under attack (Thorne)": Cell.at(overall, intervals, "thorne"),
+        "Robust accuracy": Cell.at(overall, intervals, "robust_accuracy"),
     }
     if audit := summary["audit"]:
         key, _ = _resilience_keys(summary)
-        figures["Audited resilience"] = figure(audit["resilience"], audit["intervals"], key)
+        figures["Audited resilience"] = Cell.at(audit["resilience"], audit["intervals"], key)
     if overall["sensitivity"] is not None:
-        figures["Sensitivity to reversals"] = figure(overall, intervals, "sensitivity")
+        figures["Sensitivity to reversals"] = Cell.at(overall, intervals, "sensitivity")
     rows = [(title, {"points": value}) for title, value in figures.items()]
     note = (
         "Resilience is 100 less the average drop. Fixed rows cancel broken ones and untouched rows "
@@ -259,17 +226,15 @@ def attack_score(summary: RunRecord, attack: str) -> tuple[float | None, Interva
 
 def scores_table(summary: RunRecord) -> FigureTable:
     metric, (_, drop) = METRIC_NAMES[summary["metric"]], _resilience_keys(summary)
-
-    multi_label = summary["data"]["multi_label"]
-    title, key = ("micro F1", "micro_f1") if multi_label else ("accuracy", "accuracy")
+    title, key = wording(summary["data"]).overall_score
     clean, intervals = summary["clean"], summary["intervals"]
-    unchanged = {title: figure(clean, {}, key), metric: figure(clean, intervals["clean"], "score")}
-    rows = [("clean text", unchanged)]
+    score = Cell.at(clean, intervals["clean"], "score")
+    rows = [("clean text", {title: Cell.at(clean, {}, key), metric: score})]
     for attack, found in attacks_of(summary, "keep").items():
         cells = {
-            title: figure(found, {}, key),
-            metric: cell(*attack_score(summary, attack)),
-            "drop": figure(found, intervals["attacks"].get(attack, {}), drop),
+            title: Cell.at(found, {}, key),
+            metric: Cell.of(*attack_score(summary, attack)),
+            "drop": Cell.at(found, intervals["attacks"].get(attack, {}), drop),
             "coverage": Cell(percent(found["coverage"])),
         }
         rows.append((name(attack), cells))

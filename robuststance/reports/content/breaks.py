@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from statistics import fmean
 
 import numpy as np
 
 from robuststance.core import Row
 from robuststance.criterion import AT_RISK, FAILURES
-from robuststance.reports.cells import Cell, FigureTable, cell, count, name, percent, points, whole
+from robuststance.reports.cells import Cell, FigureTable, count, name, percent, points
 from robuststance.reports.content.edits import EditCounts
 from robuststance.reports.content.examples import ExampleSample, ShownExample, change_of
-from robuststance.reports.content.harm import TOLERATED, attack_harm
+from robuststance.reports.content.rates import TOLERATED, attack_harm
 from robuststance.results.run import Run
 from robuststance.results.stats.intervals import wilson
 
@@ -87,13 +88,10 @@ class Breaks:
         return ", ".join(f"{name(group)} ({n:,} of {tried:,})" for _, group, n, tried in worst)
 
     def groups_put_in_table(self) -> FigureTable:
-        rows = [
-            (
-                f"{name(attack)}: {name(group)}",
-                [cell(broken / tried, list(wilson(broken, tried)), percent), whole(tried)],
-            )
-            for attack, group, broken, tried in self._groups_put_in()
-        ]
+        rows = []
+        for attack, group, broken, tried in self._groups_put_in():
+            rate = Cell.of(broken / tried, list(wilson(broken, tried)), percent)
+            rows.append((f"{name(attack)}: {name(group)}", [rate, Cell.whole(tried)]))
         return FigureTable("By the group put in", ["attack: group", "flip rate", "variants"], rows)
 
     def _groups_put_in(self) -> list[tuple[str, str, int, int]]:
@@ -114,16 +112,14 @@ class Breaks:
         for (attack, _), costs in self._words_changed.items():
             evasions[attack] += len(costs)
         for (attack, trick), costs in self._words_changed.items():
-            words, harm = (
-                sum(costs) / len(costs),
-                attack_harm(self._run.record, attack, "evasion_rate"),
-            )
+            words = fmean(costs)
+            harm = attack_harm(self._run.record, attack, "evasion_rate")
             rate = (harm.rate or 0) * len(costs) / evasions[attack]
             if rate > TOLERATED:
                 heading = f"{name(trick)} (found by {name(attack)})" if trick else name(attack)
                 found.append((round(words), -rate, words, heading))
         rows = [
-            (head, [cell(words), Cell(percent(-rate))]) for _, rate, words, head in sorted(found)
+            (head, [Cell.of(words), Cell(percent(-rate))]) for _, rate, words, head in sorted(found)
         ]
         note = f"Each gets over {TOLERATED:.0%} of the caught texts through. The cheapest is first."
         if any(trick for _, trick in self._words_changed):

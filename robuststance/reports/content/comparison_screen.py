@@ -3,26 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from robuststance.reports.cells import cell, count, listing, name, points
+from robuststance.reports.cells import Cell, count, listing, name, points
 from robuststance.reports.content import comparison_tables as tables
+from robuststance.reports.content import first_screen
 from robuststance.reports.content.attack_tables import leads_with_resilience
-from robuststance.reports.content.first_screen import (
-    FirstScreen,
-    caveats,
-    classes_title,
-    first_question,
-    other_warnings,
-    worst_groups,
-)
-from robuststance.reports.content.harm import RATE_NAMES, attack_harms, class_column, fails_chance
+from robuststance.reports.content.first_screen import FirstScreen
 from robuststance.reports.content.next_steps import NextStep
+from robuststance.reports.content.rates import RATE_NAMES, attack_harms, class_column, fails_chance
 from robuststance.reports.content.verdict import Verdict, is_trivial
+from robuststance.reports.content.wording import wording
+from robuststance.results.comparison import Comparison
 from robuststance.results.schema import ComparisonSummary, Disagreement, ModelPair
-
-if TYPE_CHECKING:
-    from robuststance.results.comparison import Comparison
 
 
 def comparison_screen(comparison: Comparison) -> FirstScreen:
@@ -38,20 +30,21 @@ def comparison_screen(comparison: Comparison) -> FirstScreen:
         return held.get(row["attack"], 0), -len(row["text"])
 
     each_way = list({row["held_by"]: row for row in sorted(pair["examples"], key=telling)}.values())
-    partial = [
-        name(model) for model, run in comparison.runs.items() if run.record.get("interrupted")
+    caveats = [
+        f"The run of {name(model)} is partial: it was interrupted."
+        for model, run in comparison.runs.items()
+        if run.record.get("interrupted")
     ]
     return FirstScreen(
         subject=f"{count(len(summary['models']), 'model')} on {name(data['name'])}",
         verdict=_verdict(summary, pair),
-        caveats=[f"The run of {model} is partial: it was interrupted." for model in partial]
-        + caveats(data, interrupted=False),
-        question=first_question(data),
+        caveats=[*caveats, *wording(data).caveats],
+        question=wording(data).question,
         tables=[table for table in [*leading, *figures] if table.rows],
         places=[place for place in _places(comparison, summary, pair) if place[1]],
         examples=tables.disagreements({**pair, "examples": each_way}, context=60),
         steps=list(_steps(comparison, pair)),
-        warnings=other_warnings(summary["warnings"]),
+        warnings=first_screen.other_warnings(summary["warnings"]),
     )
 
 
@@ -72,10 +65,9 @@ def _verdict(summary: ComparisonSummary, pair: ModelPair) -> Verdict:
         return Verdict("unsure" if weak else "good", f"Only {first} beats chance", reason)
     lead = tables.harm_difference(summary, pair)
     if lead is None or lead["value"] is None or tables.caveat(best):
-        return Verdict(
-            "unsure", "No verdict: too few rows were tested", "More rows would settle it."
-        )
-    margin = cell(-lead["value"], lead["interval"] and sorted(-end for end in lead["interval"]))
+        title = "No verdict: too few rows were tested"
+        return Verdict("unsure", title, "More rows would settle it.")
+    margin = Cell.of(-lead["value"], lead["interval"] and sorted(-end for end in lead["interval"]))
     reason = f"In {measure}, model 1 leads model 2 by {margin.text} points"
     reason += f" (paired interval {margin.interval})." if margin.interval else "."
     clean = pair["clean"].get("score")
@@ -91,17 +83,15 @@ def _places(
 ) -> Iterator[tuple[str, str]]:
     for model in summary["models"]:
         run = comparison.runs[model["name"]].record
-        if classes := worst_groups(run, class_column(run)):
-            yield f"{classes_title(run)}, model {model['rank']}", classes
+        if classes := first_screen.worst_groups(run, class_column(run)):
+            yield f"{first_screen.classes_title(run)}, model {model['rank']}", classes
     differences = {a: tables.harm_difference(summary, pair, a) for a in pair["attacks"]}
     clear = {a: d["value"] or 0 for a, d in differences.items() if d and d["significant"]}
     for leader, sign in (pair["first"], -1), (pair["second"], 1):
         better = sorted((a for a in clear if sign * clear[a] > 0), key=lambda a: -abs(clear[a]))
         if better:
-            yield (
-                "Differences",
-                f"{name(leader)} holds better under {listing([*map(name, better)])}",
-            )
+            attacks = listing([name(attack) for attack in better])
+            yield "Differences", f"{name(leader)} holds better under {attacks}"
 
 
 def _steps(comparison: Comparison, pair: ModelPair) -> Iterator[NextStep]:

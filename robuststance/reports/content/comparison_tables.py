@@ -2,32 +2,10 @@
 
 from __future__ import annotations
 
-from robuststance.reports.cells import (
-    UNDEFINED,
-    Cell,
-    FigureTable,
-    cell,
-    figure,
-    label_name,
-    name,
-    percent,
-    points,
-    signed,
-    whole,
-)
+from robuststance.reports.cells import Cell, FigureTable, label_name, name, percent, points, signed
+from robuststance.reports.content import rates
 from robuststance.reports.content.examples import ShownExample
-from robuststance.reports.content.harm import (
-    DIRECTIONS,
-    RATE_NAMES,
-    Harm,
-    Measure,
-    attack_harm,
-    attacks_of,
-    fails_chance,
-    leading_measure,
-    method_of,
-    pooled_harm,
-)
+from robuststance.reports.content.rates import DIRECTIONS, RATE_NAMES, Harm, Measure
 from robuststance.reports.highlight import clip, excerpt
 from robuststance.results.schema import ComparisonSummary, Difference, ModelPair, RankedModel
 from robuststance.results.stats.cautions import METRIC_NAMES, rows_tested, too_few_tested
@@ -43,11 +21,11 @@ def ranked_measure(summary: ComparisonSummary) -> Measure:
 
 
 def model_harm(summary: ComparisonSummary, model: RankedModel) -> Harm:
-    return pooled_harm(model, ranked_measure(summary), model["name"])
+    return rates.pooled_harm(model, ranked_measure(summary), model["name"])
 
 
 def caveat(model: RankedModel) -> str | None:
-    if fails_chance(model):
+    if rates.fails_chance(model):
         return UNRANKED
     return THINLY_TESTED if too_few_tested(model) else None
 
@@ -60,10 +38,10 @@ def ranking_table(summary: ComparisonSummary) -> FigureTable:
         named = worst and f"{clip(worst.subject, _LONGEST_ATTACK)} {percent(worst.rate)}"
         cells = {
             RATE_NAMES[measure]: model_harm(summary, model).cell,
-            "worst attack": Cell(named or UNDEFINED),
+            "worst attack": Cell(named) if named else Cell.of(None),
             "rows broken": Cell(percent(model["resilience"]["any_flip_rate"])),
-            "rows tested": whole(rows_tested(model)),
-            "clean": cell(model["clean"]["score"]),
+            "rows tested": Cell.whole(rows_tested(model)),
+            "clean": Cell.of(model["clean"]["score"]),
         }
         mark = marks.get(caveat(model) or "", "")
         rows.append((f"{model['rank']}. {name(model['name'])}{mark}", cells))
@@ -72,35 +50,32 @@ def ranking_table(summary: ComparisonSummary) -> FigureTable:
     best = summary["models"][0]
     if best["clean"]["score"] is not None:
         majority = points(best["clean"]["majority_score"])
-        notes.append(
-            f"Clean is {METRIC_NAMES[best['metric']]}; the majority class gets {majority}."
-        )
+        metric = METRIC_NAMES[best["metric"]]
+        notes.append(f"Clean is {metric}; the majority class gets {majority}.")
     return FigureTable.of(f"Ranking by {RATE_NAMES[measure]}", "model", rows, " ".join(notes))
 
 
-def other_harms_table(summary: ComparisonSummary) -> FigureTable:
+def other_measures(summary: ComparisonSummary) -> list[Measure]:
     """The kinds of harm that the ranking does not go by."""
-    best, rows = summary["models"][0], []
-    kinds = {method_of(attack) for attack in best["attacks"].values()} | set(DIRECTIONS)
-    others = [m for m in RATE_NAMES if m in kinds and m != ranked_measure(summary)]
+    kinds = {*map(rates.method_of, summary["models"][0]["attacks"].values()), *DIRECTIONS}
+    return [kind for kind in RATE_NAMES if kind in kinds and kind != ranked_measure(summary)]
+
+
+def other_harms_table(summary: ComparisonSummary) -> FigureTable:
+    others, rows = other_measures(summary), []
     for model in summary["models"]:
-        cells = {RATE_NAMES[measure]: pooled_harm(model, measure).cell for measure in others}
+        cells = {RATE_NAMES[kind]: rates.pooled_harm(model, kind).cell for kind in others}
         rows.append((name(model["name"]), cells))
     return FigureTable.of("Other kinds of harm", "model", rows)
 
 
 def resilience_table(summary: ComparisonSummary) -> FigureTable:
     keys = {"relative": "relative", "partial": "partial", "Thorne": "thorne"}
-    rows = [
-        (
-            name(model["name"]),
-            {
-                title: figure(model["resilience"], model["intervals"]["resilience"], key)
-                for title, key in keys.items()
-            },
-        )
-        for model in summary["models"]
-    ]
+    rows = []
+    for model in summary["models"]:
+        overall, intervals = model["resilience"], model["intervals"]["resilience"]
+        cells = {title: Cell.at(overall, intervals, key) for title, key in keys.items()}
+        rows.append((name(model["name"]), cells))
     note = "Fixed rows cancel broken ones in resilience, so the ranking does not go by it."
     return FigureTable.of("Resilience", "resilience of", rows, note)
 
@@ -137,8 +112,8 @@ def pair_table(summary: ComparisonSummary, pair: ModelPair) -> FigureTable:
     for attack in ranked_attacks(summary):
         cells = {
             "A - B": _difference(harm_difference(summary, pair, attack)),
-            "only A holds": whole(pair["only_first_holds"].get(attack, 0)),
-            "only B holds": whole(pair["only_second_holds"].get(attack, 0)),
+            "only A holds": Cell.whole(pair["only_first_holds"].get(attack, 0)),
+            "only B holds": Cell.whole(pair["only_second_holds"].get(attack, 0)),
         }
         rows.append((name(attack), cells))
     return FigureTable.of(
@@ -152,8 +127,8 @@ def pair_table(summary: ComparisonSummary, pair: ModelPair) -> FigureTable:
 
 def _difference(found: Difference | None) -> Cell:
     if found is None:
-        return Cell(UNDEFINED)
-    shown = cell(found["value"], found["interval"], signed)
+        return Cell.of(None)
+    shown = Cell.of(found["value"], found["interval"], signed)
     return shown._replace(text=shown.text + "*") if found["significant"] else shown
 
 
@@ -171,9 +146,9 @@ def damage_table(summary: ComparisonSummary) -> FigureTable:
         found = summary["attacks"][attack]
         cells = {
             "flip rate": Cell(percent(found["flip_rate"])),
-            "damage": cell(found["damage"]),
-            "potency": cell(found["potency"]),
-            "raw potency": cell(found["raw_potency"]),
+            "damage": Cell.of(found["damage"]),
+            "potency": Cell.of(found["potency"]),
+            "raw potency": Cell.of(found["raw_potency"]),
             "passed rules": Cell(percent(found["correctness"])),
         }
         rows.append((name(attack), cells))
@@ -196,20 +171,17 @@ def leading_pairs(summary: ComparisonSummary) -> list[ModelPair]:
 
 
 def worst_attack(model: RankedModel) -> Harm | None:
-    attacks = attacks_of(model, leading_measure(model))
+    attacks = rates.attacks_of(model, rates.leading_measure(model))
     worst = model["worst_attack"] or next(iter(attacks), None)
-    return attack_harm(model, worst) if worst and model["attacks"][worst]["flip_rate"] else None
+    if not worst or not model["attacks"][worst]["flip_rate"]:
+        return None
+    return rates.attack_harm(model, worst)
 
 
 def disagreements(pair: ModelPair, context: int) -> list[ShownExample]:
-    return [
-        ShownExample(
-            row["id"],
-            row["attack"],
-            "broken",
-            f"{name(row['held_by'])} holds, "
-            f"{name(row['lost_by'])} answers {label_name(row['prediction'])}",
-            excerpt(row, context),
-        )
-        for row in pair["examples"]
-    ]
+    shown = []
+    for row in pair["examples"]:
+        answer = label_name(row["prediction"])
+        told = f"{name(row['held_by'])} holds, {name(row['lost_by'])} answers {answer}"
+        shown.append(ShownExample(row["id"], row["attack"], "broken", told, excerpt(row, context)))
+    return shown

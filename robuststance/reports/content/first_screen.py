@@ -3,40 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 
-from robuststance.reports.cells import (
-    FigureTable,
-    Headline,
-    Tone,
-    count,
-    figure,
-    name,
-    percent,
-    points,
-    whole,
-)
+from robuststance.reports.cells import Cell, FigureTable, Headline, count, name, percent, points
+from robuststance.reports.content import rates
 from robuststance.reports.content.attack_tables import leads_with_resilience, resilience_headline
 from robuststance.reports.content.breaks import Breaks
 from robuststance.reports.content.examples import ShownExample
-from robuststance.reports.content.harm import (
-    DIRECTIONS,
-    TOLERATED_ROWS,
-    Harm,
-    attack_harm,
-    attacks_of,
-    breakdowns_of,
-    class_column,
-    fails_chance,
-    group_harms,
-    leading_measure,
-    pooled_harm,
-)
 from robuststance.reports.content.next_steps import Invocation, NextStep, next_steps
+from robuststance.reports.content.rates import TOLERATED_ROWS, Harm
 from robuststance.reports.content.verdict import Verdict, is_trivial, run_verdict
-from robuststance.results.run import INTERRUPTED
-from robuststance.results.schema import DataSummary, RunRecord
+from robuststance.reports.content.wording import wording
+from robuststance.results.run import INTERRUPTED, Run
+from robuststance.results.schema import RunRecord
 from robuststance.results.stats.cautions import CONSISTENCY, METRIC_NAMES, rows_tested
 
 _MOST_PLACES = 3
@@ -62,34 +41,29 @@ class FirstScreen:
     """As they are stored, but for those that a caveat has given."""
 
 
-def run_screen(
-    summary: RunRecord, breaks: Breaks, folder: Path | None, command: Invocation | None
-) -> FirstScreen:
+def run_screen(run: Run, breaks: Breaks, command: Invocation | None) -> FirstScreen:
+    summary = run.record
     data, verdict = summary["data"], run_verdict(summary)
     return FirstScreen(
         subject=f"{name(summary['settings'].model)} on {name(data['name'])}",
         verdict=verdict,
-        caveats=caveats(data, interrupted=bool(summary.get("interrupted"))),
-        question=first_question(data),
+        caveats=caveats(summary),
+        question=wording(data).question,
         headlines=list(_headlines(summary)),
         places=[place for place in _places(summary, breaks, verdict) if place[1]],
         examples=breaks.worst_examples(),
-        steps=next_steps(summary, verdict, folder, command or Invocation()),
+        steps=next_steps(summary, verdict, replace(command or Invocation(), folder=run.folder)),
         warnings=other_warnings(summary["warnings"]),
     )
 
 
-def first_question(data: DataSummary) -> str:
-    harm = "break a right answer" if data["labelled"] else "change an answer"
-    return f"How often does a harmless edit {harm}?"
-
-
-def caveats(data: DataSummary, *, interrupted: bool) -> list[str]:
-    partial = (
-        f"This run is partial: it was interrupted after {count(data['rows'], 'row')}, which may "
-        "not be typical of the rest. It cannot pass a gate."
-    )
-    return [partial] * interrupted + [CONSISTENCY] * (not data["labelled"])
+def caveats(summary: RunRecord) -> list[str]:
+    found = list(wording(summary["data"]).caveats)
+    if not summary.get("interrupted"):
+        return found
+    rows = count(summary["data"]["rows"], "row")
+    partial = f"This run is partial: it was interrupted after {rows}, which may not be typical"
+    return [f"{partial} of the rest. It cannot pass a gate.", *found]
 
 
 def other_warnings(warnings: Sequence[str]) -> list[str]:
@@ -98,39 +72,36 @@ def other_warnings(warnings: Sequence[str]) -> list[str]:
 
 def _headlines(summary: RunRecord) -> Iterator[Headline]:
     overall, intervals = summary["resilience"], summary["intervals"]
+    searches = list(rates.attacks_of(summary, "search"))
     if leads_with_resilience(summary):
         yield resilience_headline(summary)
-    if fails_chance(summary):
+    if rates.fails_chance(summary):
         yield _clean_score(summary)._replace(tone="bad" if is_trivial(summary) else "unsure")
     if overall["flip_rate"] is not None:
-        tested = sum(a["flip_rate"] is not None for a in attacks_of(summary, "keep").values())
-        yield _headline(
-            "Flip rate", pooled_harm(summary, "keep"), f"over {count(tested, 'attack')}"
-        )
+        tested = sum(a["flip_rate"] is not None for a in rates.attacks_of(summary, "keep").values())
+        note = f"over {count(tested, 'attack')}"
+        yield _headline("Flip rate", rates.pooled_harm(summary, "keep"), note)
         if worst := summary["worst_attack"]:
-            yield _headline("Worst attack", attack_harm(summary, worst), name(worst))
-        broken = figure(overall, intervals["resilience"], "any_flip_rate")
+            yield _headline("Worst attack", rates.attack_harm(summary, worst), name(worst))
+        broken = Cell.at(overall, intervals["resilience"], "any_flip_rate")
         low, _ = intervals["resilience"].get("any_flip_rate") or (0, 1)
-        tone: Tone = "bad" if low > TOLERATED_ROWS else "neutral"
-        note = "by any variant, searches aside" if attacks_of(summary, "search") else ""
-        yield Headline("Rows broken", broken, note or "by at least one variant", tone)
+        note = "by any variant, searches aside" if searches else "by at least one variant"
+        yield Headline("Rows broken", broken, note, "bad" if low > TOLERATED_ROWS else "neutral")
     notes = "of those caught get through", "of the others get caught"
-    for (way, title), note in zip(DIRECTIONS.items(), notes, strict=True):
-        if (harm := pooled_harm(summary, way)).rate is not None:
+    for (way, title), note in zip(rates.DIRECTIONS.items(), notes, strict=True):
+        if (harm := rates.pooled_harm(summary, way)).rate is not None:
             yield _headline(title.capitalize(), harm, note)
-    for search in list(attacks_of(summary, "search"))[:1]:
-        yield _headline("Search success", attack_harm(summary, search), name(search))
-    for flip in list(attacks_of(summary, "flip"))[:1]:
-        if (harm := attack_harm(summary, flip)).rate is not None:
+    for search in searches[:1]:
+        yield _headline("Search success", rates.attack_harm(summary, search), name(search))
+    for flip in list(rates.attacks_of(summary, "flip"))[:1]:
+        if (harm := rates.attack_harm(summary, flip)).rate is not None:
             rows = count(summary["attacks"][flip]["tested_rows"], "row")
             yield _headline("Reversals missed", harm, f"{name(flip)}, on {rows}")
     data = summary["data"]
-    right = ", with every label right" * (data["multi_label"] and data["labelled"])
     skipped = f"; {data['skipped']:,} skipped" if data["skipped"] else ""
-    yield Headline(
-        "Rows tested", whole(rows_tested(summary)), f"of {data['rows']:,}{right}{skipped}"
-    )
-    if summary["data"]["labelled"] and not fails_chance(summary):
+    note = f"of {data['rows']:,}{wording(data).tested_note}{skipped}"
+    yield Headline("Rows tested", Cell.whole(rows_tested(summary)), note)
+    if summary["clean"]["score"] is not None and not rates.fails_chance(summary):
         yield _clean_score(summary)
 
 
@@ -140,19 +111,19 @@ def _headline(title: str, harm: Harm, note: str) -> Headline:
 
 def _clean_score(summary: RunRecord) -> Headline:
     majority = points(summary["clean"]["majority_score"])
-    constant = "giving every label" if summary["data"]["multi_label"] else "majority class"
+    constant = wording(summary["data"]).constant_model
     return Headline(
         f"Clean {METRIC_NAMES[summary['metric']]}",
-        figure(summary["clean"], summary["intervals"]["clean"], "score"),
+        Cell.at(summary["clean"], summary["intervals"]["clean"], "score"),
         f"{constant}: {majority}" if summary["metric"] != "accuracy" else "on one class",
     )
 
 
 def _places(summary: RunRecord, breaks: Breaks, verdict: Verdict) -> Iterator[tuple[str, str]]:
-    classes = class_column(summary)
+    classes = rates.class_column(summary)
     if verdict.tone != "good":
         yield classes_title(summary), worst_groups(summary, classes)
-        for column in breakdowns_of(summary):
+        for column in rates.breakdowns_of(summary):
             if column != classes:
                 yield f"By {name(column)}", worst_groups(summary, column)
         yield "Groups put in", breaks.worst_groups_put_in()
@@ -165,9 +136,8 @@ def _places(summary: RunRecord, breaks: Breaks, verdict: Verdict) -> Iterator[tu
 
 
 def classes_title(summary: RunRecord) -> str:
-    if not summary["data"]["multi_label"]:
-        return "Classes"
-    return "Labels lost" if leading_measure(summary) == "keep" else "Labels changed"
+    words = wording(summary["data"])
+    return words.classes_lost if rates.leading_measure(summary) == "keep" else words.classes_changed
 
 
 def worst_groups(summary: RunRecord, column: str) -> str:
@@ -176,10 +146,10 @@ def worst_groups(summary: RunRecord, column: str) -> str:
     def at_least(harm: Harm) -> float:
         return harm.interval[0] if harm.interval else 0.0
 
-    harms = [harm for harm in group_harms(summary, column) if harm.rate]
-    if column != class_column(summary):
+    harms = [harm for harm in rates.group_harms(summary, column) if harm.rate]
+    if column != rates.class_column(summary):
         # A column that the user named is always shown; another, only where it makes a difference.
-        usual = pooled_harm(summary, leading_measure(summary)).size
+        usual = rates.pooled_harm(summary, rates.leading_measure(summary)).size
         named = column in summary["breakdowns"]["by"]
         harms = [harm for harm in harms if (harm.size if named else at_least(harm)) > usual]
     worst = sorted(sorted(harms, key=at_least, reverse=True)[:_MOST_PLACES], key=lambda h: -h.size)

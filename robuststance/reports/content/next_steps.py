@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from robuststance.gate.starter import flip_rate_ceiling
 from robuststance.reports.cells import name
-from robuststance.reports.content.harm import Harm, attack_harms, attacks_of, fails_chance
+from robuststance.reports.content.rates import Harm, attack_harms, attacks_of, fails_chance
 from robuststance.reports.content.verdict import Verdict, is_trivial
 from robuststance.reports.safe import plain
 from robuststance.results.schema import RunRecord
@@ -51,32 +51,30 @@ class Invocation:
     """The words given for each flag, by its long name."""
     rescoring: Collection[str] = ()
     """The flags that make the run shown differ from the one that is saved."""
+    folder: Path | None = None
+    """Where the run is saved."""
 
     def again(self, *more: str, without: Collection[str] = ()) -> list[str]:
         dropped = {*_GATES, *_OUTPUTS, *without}
         kept = [flag for flag in self.flags if flag not in dropped]
         return ["attack", self.model, self.data, *self.given(kept), *more]
 
-    def on(self, folder: Path | None, command: str, *more: str) -> list[str]:
+    def on(self, command: str, *more: str) -> list[str]:
         """A command on the saved run, or else the attack again with the same flags."""
-        if folder is None:
+        if self.folder is None:
             return self.again(*more)
-        return [command, str(folder), *self.given(self.rescoring), *more]
+        return [command, str(self.folder), *self.given(self.rescoring), *more]
 
     def given(self, flags: Collection[str]) -> list[str]:
         return [word for flag in flags for word in self.flags.get(flag, ())]
 
 
-def next_steps(
-    summary: RunRecord, verdict: Verdict, folder: Path | None, command: Invocation
-) -> list[NextStep]:
-    steps = list(_steps(summary, verdict, folder, command))
+def next_steps(summary: RunRecord, verdict: Verdict, command: Invocation) -> list[NextStep]:
+    steps = list(_steps(summary, verdict, command))
     return [step for step in steps if step.words][:2] or steps[:1]
 
 
-def _steps(
-    summary: RunRecord, verdict: Verdict, folder: Path | None, command: Invocation
-) -> Iterator[NextStep]:
+def _steps(summary: RunRecord, verdict: Verdict, command: Invocation) -> Iterator[NextStep]:
     harms = [harm for harm in attack_harms(summary) if harm.rate is not None]
     if summary.get("interrupted"):
         yield NextStep("Finish the run; cached predictions are not made again", command.again())
@@ -85,20 +83,18 @@ def _steps(
         yield NextStep("Try attacks that fit any text", words)
     elif is_trivial(summary) or (fails_chance(summary) and verdict.tone != "bad"):
         why = "See in the confusion matrix whether the model's labels match the data's"
-        yield from _page(why, folder, command)
+        yield from _page(why, command)
         if command.given(_SAMPLING):
             yield NextStep("Test all the rows", command.again(without=_SAMPLING))
         else:
             yield NextStep("Look up how to name the columns and labels", ["attack", "--help"])
     else:
-        worst = next((harm for harm in harms if harm.standing == "weak"), harms[0])
-        advice = list(
-            _remedies(summary, harms, worst, folder, command)
-            if verdict.tone == "bad"
-            else _closer_look(summary, verdict, command)
-        )
-        yield from [*advice[:1], *_gate(summary, folder, command), *advice[1:]]
-        yield from _page("Read more examples", folder, command)
+        if verdict.tone == "bad":
+            advice = list(_remedies(summary, harms, command))
+        else:
+            advice = list(_closer_look(summary, verdict, command))
+        yield from [*advice[:1], *_gate(summary, command), *advice[1:]]
+        yield from _page("Read more examples", command)
 
 
 def _closer_look(summary: RunRecord, verdict: Verdict, command: Invocation) -> Iterator[NextStep]:
@@ -111,13 +107,8 @@ def _closer_look(summary: RunRecord, verdict: Verdict, command: Invocation) -> I
         yield NextStep("Measure the average case too", command.again(without=_ATTACKS))
 
 
-def _remedies(
-    summary: RunRecord,
-    harms: Sequence[Harm],
-    worst: Harm,
-    folder: Path | None,
-    command: Invocation,
-) -> Iterator[NextStep]:
+def _remedies(summary: RunRecord, harms: Sequence[Harm], command: Invocation) -> Iterator[NextStep]:
+    worst = next((harm for harm in harms if harm.standing == "weak"), harms[0])
     spec = summary["settings"]
     disguises = [
         harm.subject
@@ -127,33 +118,33 @@ def _remedies(
     if disguises and not spec.model_settings.get("normalize"):
         why = f"See what cleaning the input does against {name(disguises[0])}"
         yield NextStep(why, command.again("--normalize"))
-    if folder and not summary["audit"] and not spec.attacks[worst.subject].validity:
+    if command.folder and not summary["audit"] and not spec.attacks[worst.subject].validity:
         why = f"Judge a sample, as the validity of {name(worst.subject)} here is not known"
-        yield NextStep(why, ["audit", str(folder)])
-    if summary["data"]["labelled"] and spec.model_settings.get("kind") == "huggingface":
+        yield NextStep(why, ["audit", str(command.folder)])
+    if summary["clean"]["score"] is not None and spec.model_settings.get("kind") == "huggingface":
         train = command.flags.get("--train", ["TRAIN"])[-1]
         columns = command.given([*_COLUMNS, "--labels"])
         words = ["harden", command.model, train, *columns, "--out", "hardened"]
         yield NextStep("Train it on variants of your training data", words)
 
 
-def _gate(summary: RunRecord, folder: Path | None, command: Invocation) -> Iterator[NextStep]:
+def _gate(summary: RunRecord, command: Invocation) -> Iterator[NextStep]:
     ceiling = flip_rate_ceiling(summary)
     if too_few_tested(summary) or summary["beats_chance"] is False or command.given(_GATES):
         return
     # A ceiling on the flip rate guards against neither a search nor missed reversals.
     weak = {harm.measure for harm in attack_harms(summary) if harm.standing == "weak"}
     if ceiling is not None and ceiling < 1 and not (weak and weak <= {"search", "flip"}):
-        words = command.on(folder, "gate", "--max-flip-rate", f"{100 * ceiling:g}%")
+        words = command.on("gate", "--max-flip-rate", f"{100 * ceiling:g}%")
         yield NextStep("Make CI fail if it gets worse than this", words)
-    elif folder:
-        yield NextStep("Write limits for CI from this run", command.on(folder, "gate", "--init"))
+    elif command.folder:
+        yield NextStep("Write limits for CI from this run", command.on("gate", "--init"))
     else:
         yield NextStep("Keep this run, to hold later models to", command.again("--out", "baseline"))
 
 
-def _page(why: str, folder: Path | None, command: Invocation) -> Iterator[NextStep]:
+def _page(why: str, command: Invocation) -> Iterator[NextStep]:
     if written := command.given(["--html"]):
         yield NextStep(f"{why}, in {name(written[-1])}", ())
     else:
-        yield NextStep(why, command.on(folder, "report", "--html", "report.html"))
+        yield NextStep(why, command.on("report", "--html", "report.html"))

@@ -7,16 +7,9 @@ from math import exp, log
 from typing import NamedTuple
 
 from robuststance.reports.cells import Tone, count, listing, name, percent, points
-from robuststance.reports.content.harm import (
-    DIRECTIONS,
-    TOLERATED,
-    TOLERATED_ROWS,
-    Harm,
-    Measure,
-    attack_harms,
-    breakdowns_of,
-    group_harms,
-)
+from robuststance.reports.content import rates
+from robuststance.reports.content.rates import DIRECTIONS, Harm, Measure
+from robuststance.reports.content.wording import wording
 from robuststance.results.schema import Figures, GateResult, RunRecord
 from robuststance.results.stats.cautions import METRIC_NAMES, rows_tested, too_few_tested
 
@@ -39,7 +32,7 @@ class Verdict(NamedTuple):
 
 
 def run_verdict(summary: RunRecord) -> Verdict:
-    verdict = _verdict(summary, attack_harms(summary))
+    verdict = _verdict(summary, rates.attack_harms(summary))
     if not summary.get("interrupted"):
         return verdict
     if verdict.tone == "good":
@@ -62,40 +55,40 @@ def is_trivial(figures: Figures) -> bool:
 
 
 def _verdict(summary: RunRecord, harms: Sequence[Harm]) -> Verdict:
-    labelled = summary["data"]["labelled"]
-    robust = "robust" if labelled else "consistent"
+    words = wording(summary["data"])
     weak = {harm.measure for harm in harms if harm.standing == "weak"}
     failing = next((_FAILINGS[measure][0] for measure in _FAILINGS if measure in weak), None)
     unsteady = summary["clean"]["repeat_flip_rate"] or 0
     if is_trivial(summary):
         title = "No better than always giving the most common label"
         return Verdict("bad", title, _against_chance(summary))
-    if unsteady > TOLERATED and weak <= {"flip"}:
+    if unsteady > rates.TOLERATED and weak <= {"flip"}:
         reason = f"Asked twice, it disagrees with itself {percent(unsteady)} of the time."
         return Verdict("bad", "Not stable: it changes its answer on the same text", reason)
     if failing:
-        return Verdict("bad", f"Not {robust}: {failing}", _weaknesses(harms, "weak"))
+        return Verdict("bad", f"Not {words.robust}: {failing}", _weaknesses(harms, "weak"))
     if groups := _weak_groups(summary):
         reason = f"Its answers break where {listing(groups)}."
-        return Verdict("bad", f"Not {robust} on some of the rows", reason)
-    if doubt := _doubt(summary, harms, robust):
+        return Verdict("bad", f"Not {words.robust} on some of the rows", reason)
+    if doubt := _doubt(summary, harms):
         return Verdict("unsure", *doubt)
     untested = [name(harm.subject) for harm in harms if harm.standing == "untested"]
     reason = f"Not tested: {listing(untested)}. " if untested else ""
-    title = "Robust to the attacks tested" if labelled else "Consistent under the attacks tested"
-    return Verdict("good", title, f"{reason}No attack showed a weakness. Other kinds of edit may.")
+    reason += "No attack showed a weakness. Other kinds of edit may."
+    return Verdict("good", words.good_verdict, reason)
 
 
-def _doubt(summary: RunRecord, harms: Sequence[Harm], robust: str) -> tuple[str, str] | None:
+def _doubt(summary: RunRecord, harms: Sequence[Harm]) -> tuple[str, str] | None:
+    words = wording(summary["data"])
     standings = {harm.standing for harm in harms}
     if standings == {"untested"}:
         reason = f"Not tested: {listing([name(harm.subject) for harm in harms])}."
         return "No verdict: no attack tested a right answer", reason
     if "doubtful" in standings:
-        title = f"Probably not {robust}, but more rows are needed to be sure"
+        title = f"Probably not {words.robust}, but more rows are needed to be sure"
         return title, _weaknesses(harms, "doubtful")
-    if _has_one_class(summary):
-        where = "in the data" if summary["data"]["labelled"] else "among its answers"
+    if rates.has_one_class(summary):
+        where = words.where_classes_are
         reason = "Rows of another class are needed to tell it from a model that ignores the text."
         return f"No verdict: with one label {where}, a constant answer would pass", reason
     if summary["beats_chance"] is False:
@@ -104,14 +97,10 @@ def _doubt(summary: RunRecord, harms: Sequence[Harm], robust: str) -> tuple[str,
     if unclear or too_few_tested(summary):
         reason = f"More rows would settle {listing(unclear or ['it'])}."
         return "No weakness found, but too few rows to rule one out", reason
-    if (broken := summary["resilience"]["any_flip_rate"] or 0) > TOLERATED_ROWS:
+    if (broken := summary["resilience"]["any_flip_rate"] or 0) > rates.TOLERATED_ROWS:
         reason = f"One variant or another broke {percent(broken)} of the rows tested."
         return "No single attack is a weakness, but together they add up", reason
     return None
-
-
-def _has_one_class(summary: RunRecord) -> bool:
-    return not summary["data"]["multi_label"] and len(summary["breakdowns"]["label"]["groups"]) == 1
 
 
 def _against_chance(summary: RunRecord) -> str:
@@ -141,10 +130,10 @@ def _weaknesses(harms: Sequence[Harm], standing: str) -> str:
 
 def _weak_groups(summary: RunRecord) -> list[str]:
     found = []
-    for column, breakdown in breakdowns_of(summary).items():
+    for column, breakdown in rates.breakdowns_of(summary).items():
         groups = breakdown["groups"]
         among = len(groups) + breakdown["omitted"]
-        for harm, group in zip(group_harms(summary, column), groups, strict=True):
+        for harm, group in zip(rates.group_harms(summary, column), groups, strict=True):
             rows = min(group["rows"], rows_tested(group))
             if harm.standing == "weak" and among * _by_chance(harm.size, rows) < _SIGNIFICANCE:
                 where = f"the {name(column)} is {name(harm.subject) or 'empty'}"
@@ -154,5 +143,5 @@ def _weak_groups(summary: RunRecord) -> list[str]:
 
 def _by_chance(rate: float, rows: int) -> float:
     """Chernoff's bound on so high a rate at the tolerated one. Of many groups, some look bad."""
-    shares = (rate, TOLERATED), (1 - rate, 1 - TOLERATED)
+    shares = (rate, rates.TOLERATED), (1 - rate, 1 - rates.TOLERATED)
     return exp(-rows * sum(seen * log(seen / usual) for seen, usual in shares if seen))

@@ -7,27 +7,26 @@ from collections.abc import Sequence
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from robuststance.criterion import FAILURES
 from robuststance.reports import cells
-from robuststance.reports.content import attack_tables, comparison_tables, group_tables, harm
+from robuststance.reports.content import attack_tables, comparison_tables, group_tables, rates
 from robuststance.reports.content.breaks import Breaks
 from robuststance.reports.content.comparison_screen import comparison_screen
 from robuststance.reports.content.examples import OUTCOMES, ExampleSample, ShownExample
 from robuststance.reports.content.first_screen import run_screen
 from robuststance.reports.content.next_steps import Invocation
 from robuststance.reports.content.verdict import gate_outcome
+from robuststance.reports.content.wording import wording
 from robuststance.reports.html import charts
 from robuststance.reports.safe import plain
-
-if TYPE_CHECKING:
-    from robuststance.results.comparison import Comparison
-    from robuststance.results.run import Run
-    from robuststance.results.schema import GateResult
+from robuststance.results.comparison import Comparison
+from robuststance.results.run import Run
+from robuststance.results.schema import GateResult
 
 MOST_EXAMPLES = 3_000
 NOTEBOOK_EXAMPLES = 300
@@ -36,18 +35,34 @@ _EXAMPLE_BYTES = 5_000_000
 _CONTEXT = 200
 
 
-def run_html(run: Run, gate: GateResult | None = None, *, command: Invocation | None = None) -> str:
-    return _run_page(run, gate, MOST_EXAMPLES, command)
+def run_html(
+    run: Run,
+    gate: GateResult | None = None,
+    *,
+    command: Invocation | None = None,
+    examples: int = MOST_EXAMPLES,
+) -> str:
+    attacks, seed = list(run.record["attacks"]), run.spec.seed
+    sample = ExampleSample(size=examples, attacks=len(attacks), seed=seed, context=_CONTEXT)
+    breaks = Breaks(run, sample)
+    return _render(
+        "run.html",
+        summary=run.record,
+        screen=run_screen(run, breaks, command),
+        breaks=breaks,
+        curves=run.threshold_curves(),
+        gate=gate,
+        examples=_cards(sample.examples(), attacks),
+        totals=sample.totals,
+    )
 
 
 def comparison_html(comparison: Comparison) -> str:
     summary = comparison.summary()
     pairs = comparison_tables.leading_pairs(summary)
-    examples = [
-        example
-        for pair in pairs
-        for example in comparison_tables.disagreements(pair, context=_CONTEXT)
-    ]
+    examples = []
+    for pair in pairs:
+        examples += comparison_tables.disagreements(pair, context=_CONTEXT)
     return _render(
         "comparison.html",
         summary=summary,
@@ -61,31 +76,11 @@ def comparison_html(comparison: Comparison) -> str:
 
 def notebook_html(run: Run) -> str:
     """The page in a sandboxed frame, which keeps its styles and script from the notebook."""
-    return _render("frame.html", page=_run_page(run, None, NOTEBOOK_EXAMPLES))
+    return _render("frame.html", page=run_html(run, examples=NOTEBOOK_EXAMPLES))
 
 
 def notebook_comparison_html(comparison: Comparison) -> str:
     return _render("frame.html", page=comparison_html(comparison))
-
-
-def _run_page(
-    run: Run, gate: GateResult | None, examples: int, command: Invocation | None = None
-) -> str:
-    summary = run.record
-    attacks = list(summary["attacks"])
-    seed = summary["settings"].seed
-    sample = ExampleSample(size=examples, attacks=len(attacks), seed=seed, context=_CONTEXT)
-    breaks = Breaks(run, sample)
-    return _render(
-        "run.html",
-        summary=summary,
-        screen=run_screen(summary, breaks, run.folder, command),
-        breaks=breaks,
-        curves=run.threshold_curves(),
-        gate=gate,
-        examples=_cards(sample.examples(), attacks),
-        totals=sample.totals,
-    )
 
 
 def _cards(examples: Sequence[ShownExample], attacks: Sequence[str]) -> list[Markup]:
@@ -126,7 +121,8 @@ def _environment() -> Environment:
         charts=charts,
         tables=attack_tables,
         groups=group_tables,
-        harm=harm,
+        rates=rates,
+        wording=wording,
         gate_outcome=gate_outcome,
         OUTCOMES=OUTCOMES,
     )

@@ -9,38 +9,14 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from robuststance.reports.cells import name
-from robuststance.reports.content.attack_tables import accuracy_name, budget_curves
-from robuststance.reports.content.comparison_tables import (
-    harm_difference,
-    model_harm,
-    ranked_attacks,
-)
-from robuststance.reports.content.harm import (
-    RATE_NAMES,
-    TOLERATED,
-    TOLERATED_REVERSALS,
-    Harm,
-    Measure,
-    attack_harm,
-    attacks_of,
-    class_column,
-    fails_chance,
-    group_harms,
-)
-from robuststance.reports.html.drawing import (
-    Estimate,
-    ReferenceLine,
-    curve_chart,
-    interval_chart,
-    threshold_chart,
-)
-from robuststance.results.schema import (
-    ComparisonSummary,
-    Interval,
-    ModelPair,
-    RunRecord,
-    ThresholdCurve,
-)
+from robuststance.reports.content import comparison_tables as compared
+from robuststance.reports.content import rates
+from robuststance.reports.content.attack_tables import budget_curves
+from robuststance.reports.content.rates import Harm, Measure
+from robuststance.reports.content.wording import wording
+from robuststance.reports.html import drawing
+from robuststance.reports.html.drawing import Estimate, ReferenceLine
+from robuststance.results.schema import ComparisonSummary, ModelPair, RunRecord, ThresholdCurve
 
 _MOST_CLASSES = 10
 _MOST_CURVES = 3
@@ -53,32 +29,29 @@ class Chart(NamedTuple):
 
 def harm_chart(summary: RunRecord, *methods: Measure) -> Markup:
     """Each attack's flip rate, against what the verdict tolerates."""
-    harms = [attack_harm(summary, a) for method in methods for a in attacks_of(summary, method)]
+    attacks = [attack for method in methods for attack in rates.attacks_of(summary, method)]
+    harms = [rates.attack_harm(summary, attack) for attack in attacks]
     return _harm_chart(sorted(harms, key=lambda harm: -harm.size))
 
 
 def class_chart(summary: RunRecord) -> Markup:
-    harms = [harm for harm in group_harms(summary, class_column(summary)) if harm.rate]
+    harms = [harm for harm in rates.group_harms(summary, rates.class_column(summary)) if harm.rate]
     worst = sorted(harms, key=lambda harm: -harm.size)[:_MOST_CLASSES]
     return _harm_chart(worst) if len(summary["breakdowns"]["label"]["groups"]) > 2 else Markup()
 
 
 def _harm_chart(harms: Sequence[Harm]) -> Markup:
-    estimates = [
-        Estimate(name(harm.subject), 100 * harm.rate, _in_points(harm.interval))
-        for harm in harms
-        if harm.rate is not None
-    ]
+    estimates = [_estimate(name(harm.subject), harm) for harm in harms if harm.rate is not None]
     if not estimates:
         return Markup()
     measure = harms[-1].measure
-    limit = TOLERATED_REVERSALS if measure == "flip" else TOLERATED
-    axis = f"{RATE_NAMES[measure]}, %"
-    return interval_chart(estimates, axis, ReferenceLine("tolerated", 100 * limit))
+    limit = rates.TOLERATED_REVERSALS if measure == "flip" else rates.TOLERATED
+    axis = f"{rates.RATE_NAMES[measure]}, %"
+    return drawing.interval_chart(estimates, axis, ReferenceLine("tolerated", 100 * limit))
 
 
-def _in_points(interval: Interval) -> Interval:
-    return interval and [100 * end for end in interval]
+def _estimate(label: str, harm: Harm) -> Estimate:
+    return Estimate(label, 100 * harm.size, harm.interval and [100 * end for end in harm.interval])
 
 
 def threshold_charts(curves: Sequence[ThresholdCurve]) -> list[Chart]:
@@ -92,7 +65,7 @@ def threshold_charts(curves: Sequence[ThresholdCurve]) -> list[Chart]:
         }
         alarms = {"clean": curve["false_alarms"], "attacked": curve["attacked_false_alarms"]}
         for title, lines in ("recall", recall), ("false alarms", alarms):
-            svg = threshold_chart(curve["thresholds"], lines, f"{title}, %", curve["threshold"])
+            svg = drawing.threshold_chart(curve, lines, f"{title}, %")
             charts.append(Chart(f"{name(curve['label'])}: {title}", svg))
     return charts
 
@@ -100,41 +73,40 @@ def threshold_charts(curves: Sequence[ThresholdCurve]) -> list[Chart]:
 def severity_charts(summary: RunRecord) -> list[Chart]:
     """One for each attack that was run at several severities. Severity 0 is the clean text."""
     sweeps: dict[str, dict[float, Estimate]] = defaultdict(dict)
-    for attack in attacks_of(summary, "keep"):
-        spec, harm = summary["settings"].attacks[attack], attack_harm(summary, attack)
+    for attack in rates.attacks_of(summary, "keep"):
+        spec, harm = summary["settings"].attacks[attack], rates.attack_harm(summary, attack)
         if spec.sweep is not None and spec.severity is not None and harm.rate is not None:
-            estimate = Estimate(f"{spec.severity:g}", 100 * harm.rate, _in_points(harm.interval))
-            sweeps[spec.sweep][spec.severity] = estimate
+            sweeps[spec.sweep][spec.severity] = _estimate(f"{spec.severity:g}", harm)
     charts = []
     for title, sweep in sweeps.items():
         if len(sweep) > 1:
             steps = sorted(sweep)
             estimates = [Estimate("0", 0, None), *(sweep[step] for step in steps)]
-            svg = curve_chart([0, *steps], estimates, "severity", "flip rate, %")
+            svg = drawing.curve_chart([0, *steps], estimates, "severity", "flip rate, %")
             charts.append(Chart(name(title), svg))
     return charts
 
 
 def budget_charts(summary: RunRecord) -> list[Chart]:
-    charts = []
+    charts, accuracy = [], wording(summary["data"]).accuracy
     for attack, unit, curve in budget_curves(summary):
         estimates = [Estimate(str(point["budget"]), point["accuracy"], None) for point in curve]
         steps = [point["budget"] for point in curve]
-        svg = curve_chart(steps, estimates, f"budget of {unit}", accuracy_name(summary))
+        svg = drawing.curve_chart(steps, estimates, f"budget of {unit}", accuracy)
         charts.append(Chart(f"{attack}, by {unit}", svg))
     return charts
 
 
 def ranking_chart(summary: ComparisonSummary) -> Markup:
-    ranked = [model for model in summary["models"] if not fails_chance(model)]
-    return _harm_chart([model_harm(summary, model) for model in ranked])
+    ranked = [model for model in summary["models"] if not rates.fails_chance(model)]
+    return _harm_chart([compared.model_harm(summary, model) for model in ranked])
 
 
 def difference_chart(summary: ComparisonSummary, pair: ModelPair) -> Markup:
-    estimates = [
-        Estimate(name(attack), found["value"], found["interval"])
-        for attack in ranked_attacks(summary)
-        if (found := harm_difference(summary, pair, attack)) and found["value"] is not None
-    ]
+    estimates = []
+    for attack in compared.ranked_attacks(summary):
+        found = compared.harm_difference(summary, pair, attack)
+        if found and found["value"] is not None:
+            estimates.append(Estimate(name(attack), found["value"], found["interval"]))
     axis = "flip rate of A less that of B, in points"
-    return interval_chart(estimates, axis, ReferenceLine("equal", 0)) if estimates else Markup()
+    return drawing.interval_chart(estimates, axis, ReferenceLine("equal", 0))

@@ -19,7 +19,7 @@ from matplotlib.ticker import MaxNLocator
 from rich.cells import cell_len, set_cell_size
 
 from robuststance.reports.cells import points
-from robuststance.results.schema import Interval
+from robuststance.results.schema import Interval, ThresholdCurve
 
 # Stand-ins that Matplotlib accepts, each replaced by a variable of the style sheet.
 _VARIABLES = {f"#00000{n}": v for n, v in enumerate("ink soft line accent card bad".split(), 1)}
@@ -42,6 +42,8 @@ _STYLE = {
 _POINTS_AN_INCH = 72
 _WIDE, _HALF, _NARROW = 1070, 440, 340
 
+Shares = Sequence[float | None]
+
 
 class Estimate(NamedTuple):
     label: str
@@ -56,6 +58,8 @@ class ReferenceLine(NamedTuple):
 
 def interval_chart(estimates: Sequence[Estimate], axis: str, reference: ReferenceLine) -> Markup:
     """A dot and its interval for each estimate, laid out once for a desk and once for a phone."""
+    if not estimates:
+        return Markup()
     return Markup().join(
         _interval_chart(estimates, axis, reference, narrow=narrow) for narrow in (False, True)
     )
@@ -122,12 +126,7 @@ def _draw_reference(axes: Axes, reference: ReferenceLine) -> None:
     )
 
 
-def threshold_chart(
-    thresholds: Sequence[float],
-    lines: Mapping[str, Sequence[float | None]],
-    y_axis: str,
-    in_use: float | None,
-) -> Markup:
+def threshold_chart(curve: ThresholdCurve, lines: Mapping[str, Shares], y_axis: str) -> Markup:
     """Shares against the threshold. The lines differ by more than their colours."""
     styles = (_INK, "-"), (_ACCENT, "--"), (_BAD, ":")
     with _drawing(f"{y_axis} {lines}", (_HALF, 270), (50, 14, 24, 68)) as axes:
@@ -135,8 +134,8 @@ def threshold_chart(
         axes.grid(axis="y")
         for (label, shares), (colour, dashes) in zip(lines.items(), styles, strict=False):
             values = [nan if share is None else 100 * share for share in shares]
-            axes.plot(thresholds, values, dashes, color=colour, lw=2, label=label)
-        if in_use is not None:
+            axes.plot(curve["thresholds"], values, dashes, color=colour, lw=2, label=label)
+        if (in_use := curve["threshold"]) is not None:
             _draw_reference(axes, ReferenceLine(f"in use: {in_use:g}", in_use))
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=3, frameon=False)
         return _svg(axes, f"{y_axis} by threshold: {', '.join(lines)}", "curve")

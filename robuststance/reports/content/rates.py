@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from robuststance.reports.cells import Cell, Tone, cell, percent
+from robuststance.reports.cells import Cell, Tone, percent
+from robuststance.reports.content.wording import wording
 from robuststance.results.schema import (
     AttackFigures,
     Breakdown,
@@ -62,7 +63,7 @@ class Harm(NamedTuple):
 
     @property
     def cell(self) -> Cell:
-        return cell(self.rate, self.interval, percent)
+        return Cell.of(self.rate, self.interval, percent)
 
     @property
     def size(self) -> float:
@@ -138,19 +139,28 @@ def breakdowns_of(summary: RunRecord) -> Mapping[str, Breakdown]:
     return stored["by"] | usual | stored["by"]
 
 
-def positive_labels(summary: RunRecord) -> list[str]:
-    return list(summary["settings"].criterion.positive)
-
-
 def class_column(summary: RunRecord) -> str:
-    return "label" if summary["data"]["labelled"] else "answer"
+    return wording(summary["data"]).class_column
 
 
-def group_harms(summary: RunRecord, column: str) -> Iterator[Harm]:
-    # One label among many is nearly always rightly absent, so its flip rate would hide its losses.
-    lost = summary["data"]["multi_label"] and column == class_column(summary)
+def has_one_class(summary: RunRecord) -> bool:
+    return not summary["data"]["multi_label"] and len(summary["breakdowns"]["label"]["groups"]) == 1
+
+
+def has_many_classes(summary: RunRecord) -> bool:
+    return summary["data"]["multi_label"] or len(summary["breakdowns"]["label"]["groups"]) > 2
+
+
+def group_measures(summary: RunRecord, column: str) -> dict[Measure, str]:
+    """What a group of rows is measured by, with the titles. The first ranks the groups."""
     measure = leading_measure(summary)
-    for group in breakdowns_of(summary)[column]["groups"]:
-        yield pooled_harm(
-            group, "evasion_rate" if lost and measure == "keep" else measure, group["name"]
-        )
+    # One label among many is nearly always rightly absent, so its flip rate would hide its losses.
+    if measure == "keep" and summary["data"]["multi_label"] and column == class_column(summary):
+        return {"evasion_rate": "lost", "overblock_rate": "wrongly added"}
+    return {measure: RATE_NAMES[measure]}
+
+
+def group_harms(summary: RunRecord, column: str) -> list[Harm]:
+    measure, *_ = group_measures(summary, column)
+    groups = breakdowns_of(summary)[column]["groups"]
+    return [pooled_harm(group, measure, group["name"]) for group in groups]
