@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, get_args
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import click
 
 from robuststance.cli.console import terminal
-from robuststance.core import Family
 
 _TOPICS = ("attacks", "checks", "suites", "models")
-_NAME_WIDTH = 19
+_NAME_WIDTH = 21
 
 
 @click.command("list")
@@ -36,17 +35,16 @@ def command(topic: str | None, as_json: bool) -> None:
         click.echo(json.dumps(listed, indent=2))
         return
     for name, items in listed.items():
-        for heading, group in _grouped(name, items):
+        groups = _by_family(items) if name == "attacks" else {name.capitalize(): items}
+        for heading, group in groups.items():
             _print(heading, group, with_keys=topic is not None)
 
 
-def _grouped(topic: str, items: list[Any]) -> Iterator[tuple[str, list[Any]]]:
-    if topic != "attacks":
-        yield topic, items
-        return
-    for family in get_args(Family):
-        if members := [item for item in items if item["family"] == family]:
-            yield f"Attacks of the family {family}", members
+def _by_family(attacks: list[Any]) -> dict[str, list[Any]]:
+    groups: dict[str, list[Any]] = {}
+    for attack in attacks:
+        groups.setdefault(f"Attacks: {attack['family']}", []).append(attack)
+    return groups
 
 
 def _describe_models() -> list[dict[str, Any]]:
@@ -62,7 +60,7 @@ def _describe_models() -> list[dict[str, Any]]:
     return found
 
 
-def _print(topic: str, items: Sequence[Mapping[str, Any]], *, with_keys: bool) -> None:
+def _print(heading: str, items: Sequence[Mapping[str, Any]], *, with_keys: bool) -> None:
     from rich.table import Column, Table
     from rich.text import Text
 
@@ -76,7 +74,7 @@ def _print(topic: str, items: Sequence[Mapping[str, Any]], *, with_keys: bool) -
             about.append("\n" + plain(details), style="dim")
         table.add_row(Text(plain(item["name"])), about)
     console = terminal()
-    console.print(topic.capitalize(), style="bold")
+    console.print(heading, style="bold")
     console.print(table if items else "  none")
 
 

@@ -197,7 +197,7 @@ def test_the_command_writes_three_files_and_prints_their_statistics(tmp_path):
     source.write_text(json.dumps(arguments()))
     call = [str(source), "--split", "single", "--out", str(tmp_path / "out")]
     shown = CliRunner().invoke(command, call).stdout
-    assert shown.splitlines()[3].split() == ["test", "100", "40.0%", "120", "20", "4", "0.0%"]
+    assert shown.splitlines()[-2].split() == ["test", "100", "40.0%", "120", "20", "4", "0.0%"]
     statistics = json.loads(CliRunner().invoke(command, [*call, "--json"]).stdout)
     for name, part in statistics.items():
         assert len(read_dataset(tmp_path / "out" / f"{name}.csv").examples) == part["cases"]
