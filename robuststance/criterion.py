@@ -78,8 +78,8 @@ class Criterion:
         clean, answer = as_answer(row["clean_prediction"]), row["prediction"]
         gold = self.gold(row["label"], clean)
         expected = as_answer(row["expected"] or gold)
-        is_right = answer is not None and self.is_right(expected, as_answer(answer))
-        return variant_outcome(row["kind"], row["status"], self.is_right(gold, clean), is_right)
+        is_right = answer is not None and as_answer(answer) == expected
+        return variant_outcome(row["kind"], row["status"], clean == gold, is_right)
 
     def at(self, given: ThresholdOption, labels: Collection[str]) -> Criterion:
         """With the thresholds of `--threshold`. `labels` are those that can be given, if known."""
@@ -123,10 +123,6 @@ class Criterion:
         open_to = reached or [label for label in scores if self.threshold_of(label) is None]
         return max(open_to, key=scores.__getitem__, default=NO_ANSWER)
 
-    def is_right(self, expected: Any, answer: Any) -> Any:
-        """Takes two answers, or two arrays with a code for each distinct answer."""
-        return expected == answer
-
     def is_positive(self, answer: Answer | Sequence[str]) -> bool:
         return any(label in self.positive for label in labels_in(answer))
 
@@ -139,7 +135,7 @@ class Criterion:
             return False
         if self.positive:
             return self.is_positive(expected) != self.is_positive(answer)
-        return not self.is_right(expected, answer)
+        return answer != expected
 
     def holds(self, expected: Answer, answer: Answer) -> bool:
         """Whether a search has an answer to break."""

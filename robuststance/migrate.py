@@ -40,19 +40,27 @@ def run_summary(stored: dict[str, Any]) -> None:
     settings = validated(stored["settings"], _EarlySettings)
     for name, attack in stored["settings"]["attacks"].items():
         sweep = attack.pop("family", None)
-        made = msgspec.to_builtins(_attack(name, settings["suite"], settings["task"]))
-        made["validity"] = None
-        if made["search"] and isinstance(attack.get("search"), dict):
-            attack["search"]["sources"] = made["search"]["sources"]
+        spec = _attack(name, settings["suite"], settings["task"])
+        if spec.parts and not _agrees(spec, attack):
+            spec = AttackSpec(family=_family_by_name(name))
+        made = msgspec.to_builtins(replace(spec, validity=None))
+        if spec.search:
+            attack["search"] = made["search"]
         attack |= made | attack | {"sweep": sweep}
         for family, names in _RATES_BY_NAME.items():
             by_name = name.partition(":")[0] in names and "+" not in name and "frames=" not in name
             if by_name != (attack["family"] == family):
                 _forget(stored, f"{family}_flip_rate")
         if attack["search"]:
+            attack["family"] = "search"
             # A find could count as fixing a label of a multi-label row too.
             for group in stored["breakdowns"]["label"]["groups"]:
                 group["attacks"].get(name, {}).pop("fixed", None)
+
+
+def run_row(row: object) -> object:
+    """Before format 3, a line of rows.jsonl had no `family`."""
+    return {"family": "other"} | row if isinstance(row, dict) else row
 
 
 def variant_family(line: Mapping[str, Any]) -> Family:
@@ -90,9 +98,15 @@ def _attack(name: str, suite: str | None, task: Task) -> AttackSpec:
                         return plan.spec
     except UnnamedCode as refused:
         return replace(unknown, own_code=(refused.name,))
-    except InputError:
+    except (InputError, OSError):
         pass  # Its suite file is not here, or it was replayed: then the name is all there is.
     return unknown
+
+
+def _agrees(spec: AttackSpec, stored: Mapping[str, Any]) -> bool:
+    """Whether it fits what the run holds of the attack, as it may not if its suite was edited."""
+    budgets = spec.search and {"queries": spec.search.queries, "words": spec.search.words}
+    return (spec.kind, budgets) == (stored.get("kind"), stored.get("search"))
 
 
 @cache

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from types import NoneType, UnionType
 from typing import (
     Annotated,
@@ -31,6 +31,7 @@ _KINDS = {
     float: "a number",
     str: "a string",
     list: "a list",
+    tuple: "a list",
     NoneType: "null",
 }
 _MARKS = Required, NotRequired
@@ -114,9 +115,9 @@ def _required(model: Any) -> set[str]:
 
 def _parts(value: Any, model: Any) -> Iterator[tuple[object, object, Any]]:
     arguments = get_args(model)
-    if isinstance(value, list) and get_origin(model) is list:
+    if isinstance(value, list) and get_origin(model) in (list, tuple):
         yield from ((index, item, arguments[0]) for index, item in enumerate(value))
-    elif isinstance(value, dict) and arguments:
+    elif isinstance(value, dict) and get_origin(model) in (dict, Mapping):
         yield from ((key, item, arguments[-1]) for key, item in value.items())
     elif isinstance(value, dict):
         yield from ((key, value[key], kind) for key, kind in _fields(model).items() if key in value)

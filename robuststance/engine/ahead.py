@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import io
 import pickle
 import signal
 import sys
@@ -15,8 +14,6 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from robuststance.attacks.base import BatchAttack
-from robuststance.attacks.plugins.loading import PluginAttack, PluginCheck
 from robuststance.core import Example, Row
 from robuststance.engine.job import Shard
 from robuststance.plan.plan import Plan
@@ -98,20 +95,9 @@ class Helpers:
 
 
 def _runs_anywhere(plan: Plan) -> bool:
-    """Users' own code, and whatever calls a model, stays in the user's process."""
-    found = []
-
-    class Finder(pickle.Pickler):
-        def persistent_id(self, part: object) -> str | None:
-            if isinstance(part, PluginAttack | PluginCheck | BatchAttack) or hasattr(
-                part, "reasons"
-            ):
-                found.append(part)
-                return "here"
-            return None
-
-    Finder(io.BytesIO()).dump(plan)
-    return not found
+    """Users' attacks and checks, and whatever calls a model, stay in the user's process."""
+    has_own_code = any(planned.spec.own_code for planned in plan.attacks)
+    return not (has_own_code or plan.spec.checks or plan.judge)
 
 
 def _start() -> None:

@@ -28,8 +28,6 @@ def refuse_baseline(reason: object) -> None:
 
 
 def against_baseline(run: Run, baseline: Run, margin: Margin) -> GateResult:
-    if baseline.record.get("interrupted"):
-        raise InputError("The baseline is a run that was interrupted. Save a whole one.")
     try:
         new, old = paired([run, baseline])
     except Unpaired as reason:

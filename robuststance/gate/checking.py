@@ -72,9 +72,10 @@ class Gate:
                 "--baseline or a --gate file with limits; `robuststance gate --init RUN` writes "
                 "one."
             )
-        return cls(
-            share, min_resilience, file, gate, None if baseline is None else as_run(baseline)
-        )
+        earlier = None if baseline is None else as_run(baseline)
+        if earlier and earlier.record.get("interrupted"):
+            raise InputError("The baseline is a run that was interrupted. Save a whole one.")
+        return cls(share, min_resilience, file, gate, earlier)
 
     @property
     def has_limits(self) -> bool:
@@ -87,7 +88,7 @@ class Gate:
             refuse_baseline(pairing.other_data(self.baseline, dataset))
 
     def check_attacks(self, names: Collection[str]) -> None:
-        """Raises, before a run of these attacks, what `check` would raise after it."""
+        """Raises, before a run of these attacks, what `verdict` would raise after it."""
         for name in self.file.attacks:
             if name not in names:
                 raise InputError(f"{self.source}: {unknown('attack in this run:', name, names)}")
@@ -99,10 +100,6 @@ class Gate:
         kept = self.baseline.folder if self.baseline else None
         is_baseline = kept and kept.exists() and Path(folder).exists() and kept.samefile(folder)
         return not is_baseline or (result is not None and result.passed)
-
-    def check(self, run: Run, threshold: ThresholdOption = None) -> GateResult:
-        """`threshold` decides the run's stored scores anew; the baseline keeps its answers."""
-        return self.for_rescored(run, again := run.rescored(threshold)).verdict(again)
 
     def for_rescored(self, run: Run, rescored: Run) -> Gate:
         """The baseline loses the searches that scoring anew took from the run."""
@@ -151,7 +148,9 @@ def check_gate(
     rules = Gate.read(
         max_flip_rate=max_flip_rate, min_resilience=min_resilience, gate=gate, baseline=baseline
     )
-    return rules.check(as_run(run), threshold)
+    run = as_run(run)
+    rescored = run.rescored(threshold)
+    return rules.for_rescored(run, rescored).verdict(rescored)
 
 
 def assert_robust(
@@ -183,11 +182,7 @@ def _doubts(summary: RunRecord, limits: list[Limit]) -> Iterator[str]:
     rate = summary["resilience"]["flip_rate"]
     _, high = summary["intervals"]["resilience"]["flip_rate"] or (0, 0)
     for limit in limits:
-        is_ceiling = (limit.path, limit.bound, limit.rows) == (
-            ("resilience", "flip_rate"),
-            "max",
-            None,
-        )
+        is_ceiling = limit == Limit(("resilience", "flip_rate"), "max", limit.value)
         if is_ceiling and rate is not None and rate <= limit.value < high:
             yield (
                 f"The flip rate of {rate:.1%} is within the limit, but its interval reaches "

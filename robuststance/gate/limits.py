@@ -57,11 +57,8 @@ class LimitChecker:
         if path[-2] in CURVES:
             name, curve, budget = path[1], path[-2], int(path[-1])
             search = self._run.spec.attacks[name].search
-            if (
-                not search
-                or not self._run.outcomes.labelled
-                or budget > getattr(search, CURVES[curve].budget)
-            ):
+            has_curve = curve in self._summary["attacks"][name].get("search", ())
+            if not has_curve or budget > getattr(search, CURVES[curve].budget):
                 return None
             return accuracy_within(self._run.outcomes, name, curve, budget)
         if path[0] == "audit":

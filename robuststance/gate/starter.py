@@ -41,7 +41,7 @@ def _lines(summary: RunRecord) -> Iterator[str]:
         () if too_few_tested(summary, summary["resilience"]["tested_rows"]) else _HARMS
     )
     yield from _limits(intervals["resilience"], ceilings, floors[1:] if diluted else floors)
-    if summary["data"]["labelled"]:
+    if summary["clean"]["score"] is not None:
         yield "\n[clean]"
         yield from _limits(intervals["clean"], [], [summary["metric"], "micro_f1"])
     for name, attack in summary["attacks"].items():

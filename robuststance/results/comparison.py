@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import combinations
 from statistics import fmean
+from typing import TypeVar, cast
 
 import numpy as np
 
-from robuststance.core import InputError, Row
+from robuststance.core import InputError
 from robuststance.criterion import FAILURES
 from robuststance.files import StrPath
 from robuststance.results.pairing import Unpaired, paired
@@ -28,6 +29,8 @@ from robuststance.results.stats.intervals import Bootstrap, Support, by_part
 from robuststance.results.stats.metrics import COUNTS, number, potency
 from robuststance.results.stats.outcomes import Ints
 from robuststance.results.stats.tally import FigurePath, Floats
+
+T = TypeVar("T")
 
 _EXAMPLES_AN_ATTACK = 5
 _DRAW_BITS = 32
@@ -105,7 +108,7 @@ class Comparison:
         elif not reads:
             # On few rows no model beats chance beyond doubt; then the harm still ranks them.
             clean = summary["clean"]
-            reads = 0.5 * ((clean["score"] or 0) > (clean["majority_score"] or 0))
+            reads = 0.5 if (clean["score"] or 0) > (clean["majority_score"] or 0) else 0
         sign = -1 if self._ranked_by[-1].endswith("rate") else 1
         return reads, value is not None, sign * (value or 0), summary["clean"]["score"] or 0
 
@@ -129,7 +132,7 @@ class Comparison:
                 if not holders:
                     break
                 for name in holders.pop((row["attack"], row["id"] << _DRAW_BITS | row["draw"]), ()):
-                    yield _disagreement(row, name, loser.name)
+                    yield _picked(Disagreement, {**row, "held_by": name, "lost_by": loser.name})
 
     @cached_property
     def _summary(self) -> ComparisonSummary:
@@ -146,19 +149,8 @@ class Comparison:
         }
 
     def _ranked(self, model: _Model) -> RankedModel:
-        summary = model.summary
-        return {
-            "name": model.name,
-            "rank": 1 + sum(self._merit(other) > self._merit(model) for other in self._models),
-            "metric": summary["metric"],
-            "clean": summary["clean"],
-            "attacks": summary["attacks"],
-            "resilience": summary["resilience"],
-            "worst_attack": summary["worst_attack"],
-            "beats_chance": summary["beats_chance"],
-            "intervals": summary["intervals"],
-            "warnings": summary["warnings"],
-        }
+        rank = 1 + sum(self._merit(other) > self._merit(model) for other in self._models)
+        return _picked(RankedModel, {**model.summary, "name": model.name, "rank": rank})
 
     def __repr__(self) -> str:
         return f"<Comparison, best first: {', '.join(model.name for model in self._models)}>"
@@ -229,35 +221,18 @@ def _potency(attack: str, models: Sequence[_Model]) -> Potency:
     scores, ratios, drops, rates = map(
         defined, ("score", "correctness", "partial_drop", "flip_rate")
     )
-    correctness = fmean(ratios) if ratios else None
     return {
         "kind": models[0].summary["attacks"][attack]["kind"],
         "correctness": number(fmean(ratios)) if ratios else None,
         "raw_potency": number(potency(1, scores)) if scores else None,
-        "potency": number(potency(correctness, scores))
-        if scores and correctness is not None
-        else None,
-        "damage": number((correctness or 0) * fmean(drops)) if drops else None,
+        "potency": number(potency(fmean(ratios), scores)) if scores and ratios else None,
+        "damage": number(fmean(ratios or [0]) * fmean(drops)) if drops else None,
         "flip_rate": number(fmean(rates)) if rates else None,
     }
 
 
-def _disagreement(row: Row, held_by: str, lost_by: str) -> Disagreement:
-    return {
-        "id": row["id"],
-        "attack": row["attack"],
-        "draw": row["draw"],
-        "text": row["text"],
-        "target": row["target"],
-        "second": row["second"],
-        "variant": row["variant"],
-        "variant_second": row["variant_second"],
-        "edits": row["edits"],
-        "expected": row["expected"],
-        "held_by": held_by,
-        "lost_by": lost_by,
-        "prediction": row["prediction"],
-    }
+def _picked(shape: type[T], values: Mapping[str, object]) -> T:
+    return cast(T, {key: values[key] for key in shape.__annotations__})
 
 
 def _warnings(models: Sequence[_Model]) -> Iterator[str]:

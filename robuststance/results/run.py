@@ -85,7 +85,9 @@ class Run(Headlines):
         import pandas as pd
 
         rows = pd.DataFrame(list(self.iter_rows()))
-        for level, name in enumerate(() if self._index is None else self._index.names):
+        if self._index is None:
+            return rows
+        for level, name in enumerate(self._index.names):
             if name is None or name in rows:
                 name = "index" if self._index.nlevels == 1 else f"index_{level}"
             rows[name] = self._index.get_level_values(level).take(rows["id"])

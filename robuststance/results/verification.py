@@ -8,6 +8,7 @@ import struct
 from pathlib import Path
 from typing import Any
 
+from robuststance import migrate
 from robuststance.core import InputError, Row
 from robuststance.results import storage
 from robuststance.results.schema import RunRecord
@@ -21,6 +22,7 @@ from robuststance.results.stats.recording import OutcomeRecorder
 from robuststance.validation import validated
 
 _ROUNDING = 1e-6
+_OF_A_FAULTY_ROW = KeyError, TypeError, ValueError, AttributeError, OverflowError, struct.error
 _BY_NAME = {"attacks", "by", "groups", "labels", "variants"}
 """Their keys are users' names, which may look like ours."""
 
@@ -57,16 +59,9 @@ def _recorded(summary: RunRecord, rows: Spool) -> OutcomeRecorder:
         row: Any = None
         try:
             recorder.add(row := json.loads(line))
-        except (
-            KeyError,
-            TypeError,
-            ValueError,
-            AttributeError,
-            OverflowError,
-            struct.error,
-        ) as error:
+        except _OF_A_FAULTY_ROW as error:
             try:
-                validated({"family": "other", **row} if isinstance(row, dict) else row, Row)
+                validated(migrate.run_row(row), Row)
             except InputError as fault:
                 raise InputError(f"on line {number}, {fault}") from None
             raise InputError(f"line {number} does not fit the run's attacks ({error}).") from None
@@ -79,7 +74,7 @@ def _recorded(summary: RunRecord, rows: Spool) -> OutcomeRecorder:
 
 def _reconciled(stored: Any, found: Any, place: tuple[str, ...], renew: bool) -> Any:
     key = place[-1] if place and not _BY_NAME.intersection(place[-2:-1]) else None
-    if key == "beats_chance":
+    if key in ("beats_chance", "omitted"):
         return found
     if key == "intervals":
         # These come of a random draw, and no verdict reads them.
@@ -90,8 +85,6 @@ def _reconciled(stored: Any, found: Any, place: tuple[str, ...], renew: bool) ->
             _reconciled(known.get(new["name"], {}), new, (*place, new["name"]), renew)
             for new in found
         ]
-    if key == "omitted":
-        return found
     if key == "confusion":
         agrees = _cells(stored) == _cells(found)
     elif isinstance(stored, dict) and isinstance(found, dict):

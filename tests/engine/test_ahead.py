@@ -43,3 +43,16 @@ def test_a_users_own_code_stays_in_their_process(pools):
     rows = list(perturb(STANCE, "swap", checks=[lambda old, new: seen.append(old)]))
     assert len(seen) >= len(rows) - 5
     assert not pools
+
+
+def test_a_users_attack_stays_in_their_process(pools):
+    rows = list(perturb(STANCE, ["swap", lambda text: f"{text} Thanks."]))
+    assert any((row["variant"] or "").endswith("Thanks.") for row in rows)
+    assert not pools
+
+
+def test_a_built_in_check_of_one_attack_goes_to_the_helpers(pools, monkeypatch):
+    shared = list(perturb(STANCE, "drop:check=same-letters"))
+    assert len(pools) == 1
+    monkeypatch.setattr(loky, "cpu_count", lambda: 1)
+    assert shared == list(perturb(STANCE, "drop:check=same-letters"))

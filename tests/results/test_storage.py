@@ -225,3 +225,20 @@ def test_the_size_of_a_run_follows_its_rows_and_not_its_labels_squared(tmp_path)
         return (tmp_path / "run.json").stat().st_size
 
     assert size(400) < 1.5 * size(100)
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [
+        ("by", {"a": 1}, "'settings.by' must be a list"),
+        ("task", {"a": 1}, "'settings.task' must be one of"),
+        ("only", ["pro", 1], "'settings.only.1' must be a string"),
+    ],
+)
+def test_a_setting_of_another_type_is_named(tmp_path, key, value, message):
+    run_breaking(1).save(tmp_path)
+    stored = json.loads((tmp_path / "run.json").read_text())
+    stored["settings"][key] = value
+    (tmp_path / "run.json").write_text(json.dumps(stored))
+    with pytest.raises(InputError, match=message):
+        load_run(tmp_path)

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import lru_cache
 from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -192,16 +192,8 @@ def _laid_out(
     clusters: int,
     resamples: int = RESAMPLES,
 ) -> Intervals:
-    parts = by_part(found)
-    return {
-        "level": LEVEL,
-        "resamples": resamples,
-        "unit": outcomes.clusters.unit,
-        "clusters": clusters,
-        "clean": parts["clean"],
-        "attacks": parts["attacks"],
-        "resilience": parts["resilience"],
-    }
+    method = {"level": LEVEL, "resamples": resamples, "unit": outcomes.clusters.unit}
+    return cast(Intervals, {**method, "clusters": clusters, **by_part(found)})
 
 
 def _stored(low: float, high: float) -> Interval:

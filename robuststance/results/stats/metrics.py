@@ -96,7 +96,7 @@ def majority(answers: Floats) -> Floats:
     expected = answers[:, 0]
     chosen = np.arange(expected.shape[1]) == expected.argmax(axis=1, keepdims=True)
     rows = expected.sum(axis=1, keepdims=True)
-    return np.stack([expected, chosen * rows, chosen * expected], axis=1)
+    return np.stack([expected, np.where(chosen, rows, 0), np.where(chosen, expected, 0)], axis=1)
 
 
 def potency(correctness: float, scores: list[float]) -> float:
@@ -151,7 +151,7 @@ class Scorer:
         )
         by_accuracy = np.logical_and(one_class, not self.multi_label)
         macro = np.where(by_accuracy, np.nan, macro_f1(answers))
-        hits = 100 * ratio(correct, rows * self.labelled)
+        hits = self._accuracy(correct, rows)
         binary = np.full(len(rows), np.nan)
         if self.positive is not None:
             binary = np.where(by_accuracy, np.nan, class_f1(answers[..., self.positive]))
@@ -162,6 +162,9 @@ class Scorer:
             "accuracy": hits,
             "binary_f1": binary,
         }
+
+    def _accuracy(self, correct: Floats, rows: Floats) -> Floats:
+        return 100 * ratio(correct, rows) if self.labelled else np.full(len(rows), np.nan)
 
     def _clean(self, counts: Counts) -> Counts:
         constant = self._majority(counts["answers"], counts["rows"])
@@ -228,7 +231,7 @@ class Scorer:
             return ratio(top, bottom)
 
         drop, partial_drop = weighted("drop", keeping), weighted("partial_drop", in_partial)
-        unbroken = 100 * ratio(counts["unbroken"], clean["rows"] * self.labelled)
+        unbroken = self._accuracy(counts["unbroken"], clean["rows"])
         return {
             **_rates(OVERALL, counts),
             "tested_rows": counts["tested_rows"],
@@ -244,7 +247,7 @@ class Scorer:
 
 def _rates(part: FigurePath, counts: Counts, tested: Flags | bool = True) -> Counts:
     return {
-        figure: ratio(counts[rate.top], counts[rate.bottom] * tested)
+        figure: np.where(tested, ratio(counts[rate.top], counts[rate.bottom]), np.nan)
         * (1 if is_share(figure) else 100)
         for figure, rate in rates_of(part, counts).items()
     }

@@ -94,7 +94,7 @@ class Outcomes:
 
     @cached_property
     def right(self) -> Flags:
-        return np.asarray(self.criterion.is_right(self.examples["gold"], self.examples["clean"]))
+        return np.asarray(self.examples["gold"] == self.examples["clean"])
 
     @cached_property
     def catches(self) -> Flags:
@@ -125,7 +125,7 @@ class Outcomes:
         if spec.search:
             of_ends = [_OUTCOMES[OF_A_SEARCH[end]] for end in get_args(SearchEnd)]
             return np.asarray(wanted[of_ends][lines["outcome"]])
-        is_right = self.criterion.is_right(lines["expected"], lines["prediction"])
+        is_right = lines["expected"] == lines["prediction"]
         case = 4 * lines["status"] + 2 * self.right[lines["example"]] + is_right
         return np.asarray(wanted[_outcome_table(spec.kind)][case])
 
@@ -154,7 +154,7 @@ class Outcomes:
         found = replace(self.recoded([(), (label,)], given), classes=[label], criterion=criterion)
         for name, lines in found.lines.items():
             if self.attacks[name].search:
-                is_right = criterion.is_right(lines["expected"], lines["prediction"])
+                is_right = lines["expected"] == lines["prediction"]
                 elsewhere = (lines["outcome"] == SEARCH_OUTCOMES["fooled"]) & is_right
                 lines["outcome"][elsewhere] = SEARCH_OUTCOMES["held"]
         return found

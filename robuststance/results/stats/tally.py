@@ -164,7 +164,7 @@ def _score_counts(outcomes: Outcomes, name: str, counter: _Counter) -> Iterator[
         chosen &= lines["prediction"] != outcomes.examples["clean"][lines["example"]]
     lines, weight = lines[chosen], 1 / variants[chosen]
     example, expected, prediction = lines["example"], lines["expected"], lines["prediction"]
-    correct = outcomes.criterion.is_right(expected, prediction)
+    correct = expected == prediction
     if attack.kind == "flip":
         yield "rows", counter.sum(example, weight)
         yield "correct", counter.sum(example, weight * correct)
