@@ -62,7 +62,9 @@ def record(
         builder.dataset = replace(dataset, examples=dataset.examples[: answers.total()])
     # The labels of a model that declares none are known only now.
     builder.spec = replace(plan.spec, labels=dict(sorted(labels.to_model.items())))
-    warnings = [*plan.warnings, *(rule.conclude() if rule and not interrupted else ())]
+    warnings = list(plan.warnings)
+    if rule and not interrupted:
+        warnings += rule.conclude()
     by_highest = dataset.labelled and not labels.multi_label
     if by_highest and (better := better_assignment(answers, labels)):
         warnings.append(

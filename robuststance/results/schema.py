@@ -56,7 +56,7 @@ class DataSummary(TypedDict):
     skipped_rows: list[SkippedRecord]
 
 
-class CleanFigures(TypedDict):
+class _Scores(TypedDict):
     """Without labels, every score is None."""
 
     score: float | None
@@ -65,6 +65,9 @@ class CleanFigures(TypedDict):
     """For multi-label rows, whose `accuracy` is that of the whole set of labels."""
     accuracy: float | None
     binary_f1: float | None
+
+
+class CleanFigures(_Scores):
     majority_score: float | None
     majority_macro_f1: float | None
     majority_accuracy: float | None
@@ -109,7 +112,7 @@ class Directions(TypedDict):
     """Of the variants of other rows that were let through, the share that was caught."""
 
 
-class AttackFigures(Directions):
+class AttackFigures(_Scores, Directions):
     """Counts are of lines of `rows.jsonl`: one for each example and draw."""
 
     kind: Kind
@@ -119,11 +122,6 @@ class AttackFigures(Directions):
     not_applicable: int
     coverage: float | None
     correctness: float | None
-    score: float | None
-    macro_f1: float | None
-    micro_f1: NotRequired[float | None]
-    accuracy: float | None
-    binary_f1: float | None
     partial_macro_f1: float | None
     drop: float | None
     """Signed: clean score less the score under attack. None for an attack that flips the label."""

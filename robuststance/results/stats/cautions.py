@@ -44,9 +44,10 @@ def cautions(figures: Findings) -> Iterator[str]:
         )
     on_variants = sum(attack["no_answer"] for attack in attacks.values())
     if clean["no_answer"] or on_variants:
+        counted = "" if score is None else " These count as wrong."
         yield (
             f"The model's answer was no label for {clean['no_answer']:,} of the clean texts and "
-            f"{on_variants:,} of the variants.{' These count as wrong.' * (score is not None)}"
+            f"{on_variants:,} of the variants.{counted}"
         )
     if clean["repeat_flip_rate"]:
         yield (

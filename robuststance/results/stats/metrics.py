@@ -72,11 +72,6 @@ def ratio(top: Floats, bottom: Floats) -> Floats:
     return np.where(bottom > _NONE, top / np.maximum(bottom, _NONE), np.nan)
 
 
-def accuracy(answers: Floats) -> Floats:
-    """Of single labels."""
-    return 100 * ratio(answers[:, 2].sum(axis=1), answers[:, 0].sum(axis=1))
-
-
 def class_f1(answers: Floats) -> Floats:
     return 100 * ratio(2 * answers[:, 2], answers[:, 0] + answers[:, 1])
 
