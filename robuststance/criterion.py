@@ -73,6 +73,8 @@ class Criterion:
 
     def outcome(self, row: Row) -> Outcome:
         """What happened to a row that has its predictions."""
+        if row.get("spared"):
+            return "not-applicable"
         if "search" in row:
             return OF_A_SEARCH[row["search"]["outcome"]]
         clean, answer = as_answer(row["clean_prediction"]), row["prediction"]

@@ -38,6 +38,8 @@ def run_summary(stored: dict[str, Any]) -> None:
     # The first release took every text for a stance.
     stored["settings"].setdefault("task", "stance")
     settings = validated(stored["settings"], _EarlySettings)
+    if stored["settings"].get("only") and _has_variants_of_spared_rows(stored):
+        _forget_attacks(stored)
     for name, attack in stored["settings"]["attacks"].items():
         sweep = attack.pop("family", None)
         spec = _attack(name, settings["suite"], settings["task"])
@@ -54,7 +56,7 @@ def run_summary(stored: dict[str, Any]) -> None:
         if attack["search"]:
             attack["family"] = "search"
             # A find could count as fixing a label of a multi-label row too.
-            for group in stored["breakdowns"]["label"]["groups"]:
+            for group in stored.get("breakdowns", {}).get("label", {}).get("groups", ()):
                 group["attacks"].get(name, {}).pop("fixed", None)
 
 
@@ -119,6 +121,22 @@ def _family_by_name(name: str) -> Family:
     head = name.partition(":")[0]
     family: Family = find_attack(head).thing.family if head in ATTACKS else "other"
     return "other" if "+" in name else family
+
+
+def _has_variants_of_spared_rows(stored: Mapping[str, Any]) -> bool:
+    is_replayed = stored["settings"]["correctness"] in (["none"], ["none", "audit"])
+    return is_replayed or stored["data"].get("labelled") is False
+
+
+def _forget_attacks(stored: dict[str, Any]) -> None:
+    """Their figures counted the variants of the rows that `--only` should have left out."""
+    stored["attacks"] = {name: {} for name in stored["attacks"]}
+    for key in "resilience", "worst_attack", "intervals", "breakdowns":
+        stored.pop(key, None)
+    if audit := stored["audit"]:
+        for found in audit["attacks"].values():
+            del found["correctness"], found["interval"]
+        stored["audit"] = {"attacks": audit["attacks"]}
 
 
 def _forget(part: object, figure: str) -> None:

@@ -16,8 +16,8 @@ from robuststance.results.stats.cautions import (
     why_untested,
 )
 from robuststance.results.stats.chance import CLEAR_LEAD, chance
-from robuststance.results.stats.metrics import RATES
 from robuststance.results.stats.outcomes import Outcomes
+from robuststance.results.stats.tally import RATES
 
 SHARE_FOR_RESILIENCE = 0.2
 OTHER_ANSWERS = 5

@@ -12,9 +12,9 @@ from robuststance.gate.file import EVERY, SEARCH_FIGURES, Limit, RowGroup
 from robuststance.results.run import Run
 from robuststance.results.schema import RuleResult, RunRecord
 from robuststance.results.stats.figures import CURVES, accuracy_within
-from robuststance.results.stats.metrics import RATES, SIGNED, Scorer, Values, number
+from robuststance.results.stats.metrics import SIGNED, Scorer, Values, number
 from robuststance.results.stats.outcomes import Grouping
-from robuststance.results.stats.tally import FigurePath, tally, total
+from robuststance.results.stats.tally import RATES, FigurePath, tally, total
 from robuststance.spec import AttackSpec
 from robuststance.validation import unknown
 

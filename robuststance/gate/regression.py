@@ -19,9 +19,18 @@ from typing import Literal
 import numpy as np
 
 from robuststance.results.stats.clusters import MIN_TOPICS, Units
-from robuststance.results.stats.metrics import RATES, Scorer, Values, is_share, number
+from robuststance.results.stats.metrics import Scorer, Values, is_share, number
 from robuststance.results.stats.outcomes import Outcomes
-from robuststance.results.stats.tally import CLEAN, Counts, FigurePath, Floats, Tally, mix, tally
+from robuststance.results.stats.tally import (
+    CLEAN,
+    RATES,
+    Counts,
+    FigurePath,
+    Floats,
+    Tally,
+    mix,
+    tally,
+)
 
 EXCHANGES = 1000
 LARGE_LOSS = 14.0

@@ -131,3 +131,17 @@ def test_augment_gives_the_rows_of_a_training_file():
     assert original == {"id": 0, "attack": "none", "text": "wrong invoice 0", "label": ["billing"]}
     assert (variant["attack"], variant["label"]) == (EVERY_WORD, ["billing"])
     assert sum(row["label"] == () for row in perturb(TICKETS, EVERY_WORD, augment=True)) == 30
+
+
+@pytest.mark.parametrize("given", [{"no_labels": True}, {"variants": "variants.jsonl"}])
+def test_only_leaves_out_variants_that_were_made_before_the_row_was_spared(
+    given, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    write_variants("variants.jsonl", perturb(MAIL, "uppercase"))
+    options = {"threshold": 0.3, "positive": "spam", "only": "spam"}
+    run = evaluate(spam_filter, MAIL, "uppercase", **options, **given)
+    aimed = [row for row in run.iter_rows() if not row.get("spared")]
+    assert 0 < len(aimed) < len(MAIL)
+    assert run.summary()["attacks"]["uppercase"]["valid"] == len(aimed)
+    assert run.attacks["uppercase"].coverage.value == 1

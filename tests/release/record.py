@@ -139,6 +139,8 @@ def record_kinds_of_run():
     flags = "--limit 28 --threshold toxic=0.3 --positive toxic --normalize"
     run(f"attack mine.py:toxicity comments.csv {flags} --baseline only --out normalized")
     Path("comparison.json").write_text(run("compare only normalized --json"), encoding="utf-8")
+    flags = "--limit 12 --no-labels --only positive -a swap"
+    run(f"attack mine.py:sentiment reviews.csv {flags} --out unlabelled-only")
     topics = "topics.csv --multi-label --limit 8"
     run(f"perturb {topics} -a swap --draws 2 --out variants.jsonl")
     scored = run(f"attack mine.py:topics {topics} --variants variants.jsonl --json")

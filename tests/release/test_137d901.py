@@ -145,3 +145,14 @@ def test_a_language_folder_and_a_suite_file_make_the_same_variants(name):
         "perturb {data} --limit {rows} {flags} {attacks} --out new.jsonl".format(**RECIPES[name])
     )
     assert not lost(only(VARIANT, stored(f"{name}/rows.jsonl")), stored("new.jsonl"))
+
+
+def test_a_run_that_counted_the_rows_that_only_spares_opens_with_its_figures_mended():
+    rows = stored("unlabelled-only/rows.jsonl")
+    assert stored("unlabelled-only/run.json")["attacks"]["swap"]["coverage"] > 1
+    robuststance.load_run("unlabelled-only").save("copy")
+    run = robuststance.load_run("copy")
+    assert not lost(rows, list(run.iter_rows()))
+    assert run.attacks["swap"].coverage.value == 1
+    assert run.tested_rows == sum(not row.get("spared") for row in rows)
+    command("report unlabelled-only --html r.html")

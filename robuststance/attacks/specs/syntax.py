@@ -54,7 +54,8 @@ def _part(piece: str, spec: str) -> Part:
         raise InputError(f"'{spec}' lacks an attack's name. Write NAME or NAME:key=value.")
     settings: dict[str, object] = {}
     checks = []
-    for pair in _NEXT_KEY.split(rest[0]) if rest else ():
+    pairs = _NEXT_KEY.split(rest[0]) if rest else []
+    for pair in pairs:
         key, _, value = (text.strip() for text in pair.partition("="))
         key = key.replace("-", "_")
         if key == "check":

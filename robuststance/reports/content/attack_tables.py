@@ -41,7 +41,7 @@ def wordings_table(summary: RunRecord) -> FigureTable:
         if attacks := [name(attack) for attack in keeping if keeping[attack]["family"] == family]:
             rows.append((title, {"flip rate": Cell.at(overall, intervals, f"{family}_flip_rate")}))
             notes.append(f"{family.capitalize()}s: {', '.join(attacks)}.")
-    return FigureTable.of("Frames and rewordings", "edits", rows, " ".join(notes))
+    return FigureTable.of("Flip rate by family", "edits", rows, " ".join(notes))
 
 
 def _validity(summary: RunRecord, attack: str) -> Cell:

@@ -6,6 +6,7 @@ from robuststance.reports.cells import Cell, FigureTable, label_name, name, perc
 from robuststance.reports.content import rates
 from robuststance.reports.content.examples import ShownExample
 from robuststance.reports.content.rates import DIRECTIONS, RATE_NAMES, Harm, Measure
+from robuststance.reports.content.wording import wording
 from robuststance.reports.highlight import clip, excerpt
 from robuststance.results.schema import ComparisonSummary, Difference, ModelPair, RankedModel
 from robuststance.results.stats.cautions import METRIC_NAMES, rows_tested, too_few_tested
@@ -51,7 +52,8 @@ def ranking_table(summary: ComparisonSummary) -> FigureTable:
     if best["clean"]["score"] is not None:
         majority = points(best["clean"]["majority_score"])
         metric = METRIC_NAMES[best["metric"]]
-        notes.append(f"Clean is {metric}; the majority class gets {majority}.")
+        constant = wording(summary["data"]).constant_model
+        notes.append(f"Clean is {metric} ({constant}: {majority}).")
     return FigureTable.of(f"Ranking by {RATE_NAMES[measure]}", "model", rows, " ".join(notes))
 
 

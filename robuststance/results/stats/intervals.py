@@ -17,7 +17,6 @@ import numpy as np
 from robuststance.results.schema import Interval, Intervals
 from robuststance.results.stats.metrics import (
     COUNTS,
-    RATES,
     SIGNED,
     Scorer,
     Values,
@@ -27,7 +26,16 @@ from robuststance.results.stats.metrics import (
     ratio,
 )
 from robuststance.results.stats.outcomes import LEVEL, Ints, Outcomes, Z
-from robuststance.results.stats.tally import CLEAN, FigurePath, Floats, Tally, mix, tally, total
+from robuststance.results.stats.tally import (
+    CLEAN,
+    RATES,
+    FigurePath,
+    Floats,
+    Tally,
+    mix,
+    tally,
+    total,
+)
 
 RESAMPLES = 1000
 _SERIES_FROM = 10

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from robuststance.results.stats.outcomes import SEARCH_OUTCOMES, STATUSES, Flags, Outcomes
 from robuststance.results.stats.tally import (
     CLEAN,
-    FAMILY_RATES,
     OVERALL,
+    RATES,
     Counts,
     FigurePath,
     Floats,
+    Rate,
     Tally,
 )
 from robuststance.spec import AttackSpec
@@ -31,27 +31,6 @@ SIGNED = {"relative": "drop", "partial": "partial_drop"}
 """The signed figure behind each kind of resilience."""
 _NONE = 1e-9
 """Sums of weights can leave a rounding error where there is nothing."""
-
-
-class Rate(NamedTuple):
-    """One count of the tally over another; `rows` counts the rows that it rests on."""
-
-    top: str
-    bottom: str
-    rows: str
-
-
-RATES = {
-    "flip_rate": Rate("broken", "at_risk", "tested_rows"),
-    "any_flip_rate": Rate("broken_rows", "tested_rows", "tested_rows"),
-    **{
-        f"{family}_flip_rate": Rate(f"{family}_broken", f"{family}_at_risk", f"{family}_rows")
-        for family in FAMILY_RATES
-    },
-    "sensitivity": Rate("noticed", "reversed", "reversed_rows"),
-    "evasion_rate": Rate("evaded", "caught", "caught_rows"),
-    "overblock_rate": Rate("overblocked", "let_through", "let_through_rows"),
-}
 
 
 def is_share(figure: str) -> bool:

@@ -71,14 +71,15 @@ class OutcomeRecorder:
     def add(self, row: Row) -> None:
         if row["id"] != self._last_id:
             self._add_example(row)
-        name = row["attack"]
+        # A spared row has variants if they were replayed, or made before its answer was known.
+        name, spared = row["attack"], row.get("spared")
         line = [
             self._position,
             row["draw"],
-            STATUSES[row["status"]],
+            STATUSES["not_applicable" if spared else row["status"]],
             self._code(row["expected"]) if row["expected"] else self._gold,
-            self._code(row.get("prediction")),
-            row.get("truncated", False),
+            ABSENT if spared else self._code(row.get("prediction")),
+            not spared and row.get("truncated", False),
             row.get("cause") == "truncation",
             self._groups_put_in[row.get("group", "")],
         ]

@@ -5,8 +5,8 @@ Counts add up, so a resample of the groups is a matrix product, with no second l
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,16 +37,30 @@ FAMILY_RATES: dict[Family, str] = {
     "rewording": "rewordings of it",
 }
 """The families that have a `FAMILY_flip_rate` of their own, and what reports call them."""
-ROWS_BEHIND = {
-    "at_risk": "tested_rows",
-    "broken": "broken_rows",
-    "reversed": "reversed_rows",
-    "caught": "caught_rows",
-    "let_through": "let_through_rows",
-    **{f"{family}_at_risk": f"{family}_rows" for family in FAMILY_RATES},
+
+
+class Rate(NamedTuple):
+    """One count of the tally over another; `rows` counts the rows that it rests on."""
+
+    top: str
+    bottom: str
+    rows: str
+
+
+RATES = {
+    "flip_rate": Rate("broken", "at_risk", "tested_rows"),
+    "any_flip_rate": Rate("broken_rows", "tested_rows", "tested_rows"),
+    **{
+        f"{family}_flip_rate": Rate(f"{family}_broken", f"{family}_at_risk", f"{family}_rows")
+        for family in FAMILY_RATES
+    },
+    "sensitivity": Rate("noticed", "reversed", "reversed_rows"),
+    "evasion_rate": Rate("evaded", "caught", "caught_rows"),
+    "overblock_rate": Rate("overblocked", "let_through", "let_through_rows"),
 }
-"""For a count of variants, the count of the rows that have one."""
-_OF_KEEPING = "valid", "at_risk", "broken"
+"""Each is a figure of every attack whose `line_flags` have its counts, and of the whole run."""
+_COUNTED = {count for rate in RATES.values() for count in (rate.top, rate.bottom)}
+_ROWS_BEHIND = {rate.bottom: rate.rows for rate in RATES.values() if rate.bottom != rate.rows}
 _OF_DIRECTIONS = "caught", "evaded", "let_through", "overblocked"
 _OF_FLIPPING = "reversed", "noticed"
 
@@ -68,20 +82,19 @@ def tally(outcomes: Outcomes, group: Ints, groups: int, *, by_class: bool = True
     answers = counter.by_class(every, gold, clean, clean_counts["rows"])
     yield CLEAN, {**counter.sums(clean_counts), "answers": answers}
 
-    keeping = (*_OF_KEEPING, *_OF_DIRECTIONS) if outcomes.criterion.positive else _OF_KEEPING
-    pooled: Counts = {key: np.zeros(len(gold), np.intc) for key in (*keeping, *_OF_FLIPPING)}
+    # The overall figures that follow from these are stated even where no attack gives them.
+    always = ["valid", "at_risk", "broken", *_OF_FLIPPING]
+    if outcomes.criterion.positive:
+        always += _OF_DIRECTIONS
+    pooled: Counts = {key: np.zeros(len(gold), np.intc) for key in always}
     for name, attack in outcomes.attacks.items():
         example = outcomes.lines[name]["example"]
         of_rows = {
             key: np.bincount(example, flags, len(gold)).astype(np.intc)
             for key, flags in line_flags(outcomes, name).items()
         }
-        for key in keeping if attack.is_pooled else _OF_FLIPPING:
-            pooled[key] += of_rows.get(key, 0)
-        if attack.is_pooled and attack.family in FAMILY_RATES:
-            for key in "at_risk", "broken":
-                own = pooled.setdefault(f"{attack.family}_{key}", np.zeros(len(gold)))
-                own += of_rows[key]
+        for key, values in _overall_share(attack, of_rows).items():
+            pooled[key] = pooled.get(key, 0) + values
         counts = counter.sums({**of_rows, "covered": of_rows["valid"] > 0})
         of_rows.clear()
         if attack.search:
@@ -89,6 +102,16 @@ def tally(outcomes: Outcomes, group: Ints, groups: int, *, by_class: bool = True
         yield ("attacks", name), counts | dict(_score_counts(outcomes, name, counter))
 
     yield OVERALL, counter.sums({**pooled, "unbroken": right & (pooled["broken"] == 0)})
+
+
+def _overall_share(attack: AttackSpec, counts: Mapping[str, Any]) -> dict[str, Any]:
+    """What an attack adds to the counts of the whole run."""
+    if not attack.is_pooled:
+        return {key: counts[key] for key in _OF_FLIPPING if key in counts}
+    share = {key: counts[key] for key in counts if key in _COUNTED or key == "valid"}
+    if attack.family in FAMILY_RATES:
+        share |= {f"{attack.family}_{key}": counts[key] for key in ("at_risk", "broken")}
+    return share
 
 
 def total(outcomes: Outcomes) -> dict[FigurePath, Counts]:
@@ -189,7 +212,9 @@ class _Counter:
         return np.bincount(self.group[example], weights, self.groups).astype(float)
 
     def sums(self, of_rows: dict[str, NDArray[Any]]) -> Counts:
-        behind = {rows: of_rows[key] != 0 for key, rows in ROWS_BEHIND.items() if key in of_rows}
+        behind = {rows: of_rows[key] != 0 for key, rows in _ROWS_BEHIND.items() if key in of_rows}
+        if "broken" in of_rows:
+            behind["broken_rows"] = of_rows["broken"] != 0
         return {
             key: np.bincount(self.group, values.astype(float), self.groups).astype(float)
             for key, values in (of_rows | behind).items()
