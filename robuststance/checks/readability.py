@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from robuststance.core import Side, Variant
 from robuststance.text.language import load_language
+from robuststance.text.libraries import text_libraries
 
 if TYPE_CHECKING:
     from pyphen import Pyphen
@@ -32,9 +33,9 @@ class TextCounts(NamedTuple):
 
 @lru_cache(maxsize=4)
 def count(text: str, language: str = "en") -> TextCounts:
-    from textstat import lexicon_count, sentence_count
-
-    return TextCounts(lexicon_count(text), sentence_count(text), _syllables(text, language))
+    textstat = text_libraries()
+    words, sentences = textstat.lexicon_count(text), textstat.sentence_count(text)
+    return TextCounts(words, sentences, _syllables(text, language))
 
 
 def same_grade(variant: Variant) -> str | None:
@@ -72,9 +73,8 @@ def _grade_change(variant: Variant, side: Side) -> int:
 
 
 def _syllables(text: str, language: str) -> int:
-    from textstat.backend.selections import list_words
-
-    return sum(_word_syllables(word, language) for word in list_words(text, lowercase=True))
+    words = text_libraries().list_words(text, lowercase=True)
+    return sum(_word_syllables(word, language) for word in words)
 
 
 @lru_cache(maxsize=_CACHED_WORDS)

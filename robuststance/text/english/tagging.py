@@ -5,14 +5,12 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import Any
 
 from robuststance.files import read_attack_data
 from robuststance.text.english.vocabulary import ENGLISH
+from robuststance.text.libraries import text_libraries
 from robuststance.text.scanner import Scanner
-
-if TYPE_CHECKING:
-    from nltk.tag.perceptron import PerceptronTagger
 
 TAGGER_FILE = ENGLISH.folder / "tagger.json.gz"
 STRAIGHT_QUOTES = str.maketrans("’‘“”", "''\"\"")
@@ -42,7 +40,5 @@ def tag(tokens: Sequence[str]) -> list[str]:
 
 
 @cache
-def _tagger() -> PerceptronTagger:
-    from nltk.tag.perceptron import PerceptronTagger
-
-    return PerceptronTagger.decode_json_obj(read_attack_data(TAGGER_FILE, json.loads))
+def _tagger() -> Any:
+    return text_libraries().tagger.decode_json_obj(read_attack_data(TAGGER_FILE, json.loads))
