@@ -249,9 +249,9 @@ class Variant:
 
 @dataclass(frozen=True)
 class Scope:
-    """Where edits may fall: in the first `window` words, outside the `protect` patterns."""
+    """Where edits may fall: outside the `protect` patterns, and in any `window` of first words."""
 
-    window: int = 64
+    window: int | None = None
     protect: tuple[str, ...] = ()
     """Regular expressions."""
     language: str = "en"
@@ -261,6 +261,21 @@ class Scope:
     """Further languages whose rows get their own attacks."""
     mixed: bool = False
     """Whether the file holds other languages too, so that a row's own cannot be presumed."""
+    fixed_counts: bool = False
+    """Whether a `GrowingCount` stays as it is, however long the text."""
+
+
+class GrowingCount(int):
+    """A default number of edits. A text that is not short gets as many for each 25 words.
+
+    A number that the user gives is a plain int, and does not grow.
+    """
+
+    SHORT_TEXT = 30
+
+    def for_length(self, words: int, scope: Scope) -> int:
+        stays = scope.fixed_counts or words <= self.SHORT_TEXT
+        return int(self) if stays else round(self * words / 25)
 
 
 class Judge(Protocol):
@@ -309,7 +324,7 @@ class Search:
     names: tuple[str, ...]
     """The specification of each source."""
     queries: int = 100
-    words: int = 4
+    words: int = GrowingCount(4)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from robuststance.validation import validated
 
 log = logging.getLogger("robuststance")
 
+_EARLY_WINDOW = 64
 _RATES_BY_NAME = {
     "frame": ("tautology", "citation", "frame", "aside", "courtesy"),
     "rewording": ("paraphrase", "request", "synonym", "rewrite"),
@@ -32,6 +33,7 @@ class _EarlySettings(TypedDict):
 
 def run_summary(stored: dict[str, Any]) -> None:
     """Brings a run.json of format 1 or 2 to format 3. Opening it adds the figures that it lacks."""
+    stored["settings"].setdefault("fixed_counts", True)
     if stored["format"] >= 3:
         return
     stored["format"] = 3
@@ -74,7 +76,10 @@ def hardening_options(job: Mapping[str, Any], options: Mapping[str, Any]) -> dic
     """The attack options with which `job`, recorded in a hardened model's folder, goes on.
 
     The first release had no --noisy, took every text for a stance, and had other default attacks.
+    Up to 0.2.0, there was a window unless another was given.
     """
+    if options.get("window") is None and job.get("sources", {}).get("window") == _EARLY_WINDOW:
+        options = {**options, "window": _EARLY_WINDOW}
     if "noisy" in job or "sources" not in job:
         return dict(options)
     kept = {**options, "task": options.get("task") or "stance"}

@@ -61,6 +61,8 @@ class AttackSpec:
     """How often to draw before a row counts as rejected."""
     scores_rejected: bool = False
     in_partial: bool = True
+    window: int | None = None
+    """That of its suite, which holds where the run has none."""
     sweep: str | None = None
     """The name that the attacks of one sweep share."""
     severity: float | None = None
@@ -104,7 +106,9 @@ class RunSpec:
     """The names of the checks that every attack was given."""
     correctness: tuple[str, ...] = ("rules",)
     """What vouches for the variants: `rules`, `judge:MODEL`, `none` (a replayed file), `audit`."""
-    window: int = Scope.window
+    window: int | None = None
+    fixed_counts: bool = False
+    """The number of edits does not follow a text's length, as in the runs of earlier releases."""
     protect: tuple[str, ...] = ()
     seed: int = 0
     draws: int = 1
@@ -132,6 +136,14 @@ class RunSpec:
             task=self.task,
             other_languages=self.other_languages,
             mixed=self.mixed,
+            fixed_counts=self.fixed_counts,
+        )
+
+    def scope_of(self, attack: AttackSpec) -> Scope:
+        return (
+            replace(self.scope, window=self.window or attack.window)
+            if attack.window
+            else self.scope
         )
 
     @property

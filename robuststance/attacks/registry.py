@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
+from random import Random
 
+from robuststance.attacks.base import attempt
 from robuststance.attacks.plugins import loading as plugins
 from robuststance.attacks.plugins.loading import PluginSource
 from robuststance.attacks.specs.planner import Found, Planner, UnnamedCode
 from robuststance.attacks.specs.syntax import suggest
 from robuststance.attacks.suites import Entry, built_in_suites, read_suite
-from robuststance.core import InputError, Scope, Task
+from robuststance.core import Example, InputError, NotApplicable, Scope, Search, Task
 from robuststance.files import ATTACK_DATA, StrPath
 from robuststance.loading import is_reference, load_object
-from robuststance.spec import AttackPlan
+from robuststance.spec import AttackPlan, RunSpec
 
 ATTACK_GROUP = "robuststance.attacks"
 CHECK_GROUP = "robuststance.checks"
@@ -86,13 +88,15 @@ def plan_attacks(
     task: Task = "other",
     keep: Collection[str] = (),
     languages: Sequence[str] = ("en",),
+    applies: Callable[[AttackPlan], bool] = lambda plan: False,
 ) -> list[AttackPlan]:
     """The plans of a suite and of further attacks; with neither, of the `default` suite.
 
     A spec is a specification, an attack, its class or a function. `checks` are added to every
     attack. `training` keeps template attacks to the templates that are not reserved for testing.
     A suite keeps the attacks named in `keep` even if they do not suit the task. A built-in suite
-    leaves out those that none of the `languages` has.
+    leaves out those that none of the `languages` has. An optional attack needs a row that it
+    `applies` to.
     """
     scope = Scope(language=languages[0], task=task, other_languages=tuple(languages[1:]))
     entries = read_suite(suite or "default").entries if suite or not specs else []
@@ -103,12 +107,25 @@ def plan_attacks(
             may_go = entry.file and plan.name not in keep
             if may_go and not _belongs(plan, entry, planner, languages):
                 continue
+            if may_go and entry.optional and not applies(plan):
+                continue
             if plans.setdefault(plan.name, plan) != plan:
                 raise InputError(
                     f"Two different attacks of this run are named '{plan.name}'. Leave one out, "
                     "or tell them apart with a key, or with 'name' in a suite file."
                 )
     return list(plans.values())
+
+
+def applies_to_any(examples: Sequence[Example], spec: RunSpec, plan: AttackPlan) -> bool:
+    """One row is enough, so that adding rows to a test set never takes an attack away."""
+    if isinstance(attack := plan.attack, Search):
+        return True
+    scope, rng = spec.scope_of(plan.spec), Random(spec.seed)
+    attack.prepare(examples, scope)
+    aimed_at = (example for example in examples if not spec.reason_to_spare(example))
+    proposals = (attempt(attack.propose, example, scope, rng) for example in aimed_at)
+    return not all(isinstance(proposal, NotApplicable) for proposal in proposals)
 
 
 def shipped_planner(task: Task, checks: Sequence[object] = ()) -> Planner:

@@ -38,6 +38,8 @@ class _SuiteFile(_PlanKeys, total=False):
     format: float
     description: str
     by_task: bool
+    optional: bool
+    window: Annotated[int, Meta(ge=1, description="a whole number, at least 1")]
     include: list[str]
     attacks: list[Any]
     checks: list[str]
@@ -56,6 +58,8 @@ class Entry:
     file: Path | None = None
     by_task: bool = False
     """It is left out of a run whose task it does not suit."""
+    optional: bool = False
+    """It is left out of a run in which it would decline every row."""
 
     @property
     def folder(self) -> Path:
@@ -126,6 +130,8 @@ def _read(path: Path, includers: tuple[Path, ...]) -> Suite:
     if not entries and not own:
         raise InputError(f"{path} has no attacks. Add 'attacks' or 'include'.")
     plan, named = _plan_keys(table), table.get("checks", [])
+    if "window" in table:
+        plan["window"] = table["window"]
     # An included entry keeps its own folder, so these checks must not depend on it.
     checks = tuple(str(path.parent.absolute() / c) if ".py:" in c else c for c in named)
     entries = [replace(entry, plan={**entry.plan, **plan}) for entry in entries]
@@ -133,6 +139,8 @@ def _read(path: Path, includers: tuple[Path, ...]) -> Suite:
     entries = [replace(entry, checks=entry.checks + checks) for entry in entries]
     if "by_task" in table:
         entries = [replace(entry, by_task=table["by_task"]) for entry in entries]
+    if "optional" in table:
+        entries = [replace(entry, optional=table["optional"]) for entry in entries]
     return Suite(table.get("description", ""), entries)
 
 

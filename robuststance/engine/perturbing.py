@@ -7,7 +7,7 @@ from random import Random
 from typing import NamedTuple
 
 from robuststance.checks import objections
-from robuststance.core import Attack, Example, NotApplicable, Row, Search, Variant
+from robuststance.core import Attack, Example, NotApplicable, Row, Scope, Search, Variant
 from robuststance.plan.plan import Plan
 from robuststance.results.rows import new_row, row_rng, set_variant
 from robuststance.spec import AttackPlan
@@ -45,24 +45,22 @@ def _batch_rows(plan: Plan, examples: Sequence[Example]) -> list[Row]:
                 else:
                     rng = row_rng(plan.spec.seed, planned.name, number, example)
                     draws.append(_Draw(row, example, rng))
-        rejected = draws
+        rejected, scope = draws, plan.spec.scope_of(planned.spec)
         for _ in range(planned.spec.tries):
-            rejected = _try(plan, planned.attack, rejected) if rejected else []
+            rejected = _try(plan, planned.attack, scope, rejected) if rejected else []
         for draw in draws:
             if planned.spec.scores_rejected and draw.row["status"] == "rejected":
                 draw.row["scored"] = True
     return [row for rows in by_example for row in rows]
 
 
-def _try(plan: Plan, attack: Attack, draws: list[_Draw]) -> list[_Draw]:
+def _try(plan: Plan, attack: Attack, scope: Scope, draws: list[_Draw]) -> list[_Draw]:
     """Leaves a new variant in each row that the attack takes, and returns the rejected ones."""
     examples, rngs = [draw.example for draw in draws], [draw.rng for draw in draws]
     made: list[tuple[_Draw, Variant]] = []
-    for draw, edits in zip(
-        draws, attack.propose_batch(examples, plan.spec.scope, rngs), strict=True
-    ):
+    for draw, edits in zip(draws, attack.propose_batch(examples, scope, rngs), strict=True):
         if not isinstance(edits, NotApplicable):
-            variant = variant_in(plan.spec.scope, draw.example, edits, attack.kind)
+            variant = variant_in(scope, draw.example, edits, attack.kind)
             if (variant.text, variant.second) != (draw.example.text, draw.example.second):
                 made.append((draw, variant))
                 continue

@@ -18,7 +18,7 @@ from robuststance.spec import AttackPlan, RunSpec
 
 log = logging.getLogger("robuststance")
 
-INHERITED = ("seed", "draws", "only", "window", "protect")
+INHERITED = ("seed", "draws", "only", "window", "fixed_counts", "protect")
 """Options that decide the variants, and are fields of the spec under their own names."""
 
 

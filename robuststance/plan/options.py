@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, TypeVar, get_args
 
-from robuststance.core import InputError, Scope, Task, check_least, did_you_mean, option
+from robuststance.core import InputError, Task, check_least, did_you_mean, option
 from robuststance.files import StrPath
 
 T = TypeVar("T")
@@ -93,7 +93,9 @@ class AttackOptions:
     )
     checks: Any = option(None, "A further check.", "CHECK", names=("--check",), multiple=True)
     judge: object = option(None, "An NLI model that also checks each variant.", "MODEL")
-    window: int = option(Scope.window, "Edits fall in this many first words.", "WORDS", least=1)
+    window: int | None = option(
+        None, "Edit only this many first words.", "WORDS", least=1, shown="the whole text"
+    )
     seed: int = option(0, "The same seed gives the same variants.", "N")
     draws: int = option(
         1, "Variants for each row and attack, each from a seed of its own.", "N", least=1

@@ -40,4 +40,4 @@ class Plan:
         for planned in self.attacks:
             attack = planned.attack
             for source in attack.sources if isinstance(attack, Search) else [attack]:
-                source.prepare(examples, self.spec.scope)
+                source.prepare(examples, self.spec.scope_of(planned.spec))

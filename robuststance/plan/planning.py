@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import logging
 from dataclasses import replace
+from functools import partial
 
 from robuststance.attacks.plugins.functions import name_of
-from robuststance.attacks.registry import plan_attacks
+from robuststance.attacks.registry import applies_to_any, plan_attacks
 from robuststance.classifiers import ModelOptions, load_classifier
 from robuststance.core import InputError, ModelInfo, Task
 from robuststance.criterion import Criterion
@@ -118,6 +119,7 @@ def _with_attacks(spec: RunSpec, test: TestSet, request: Request) -> Plan:
         task=spec.task,
         keep=request.gate.file.attacks if request.gate else (),
         languages=spec.languages,
+        applies=partial(applies_to_any, test.dataset.examples, spec),
     )
     if not attacks:
         raise InputError(

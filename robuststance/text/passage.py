@@ -12,7 +12,7 @@ from operator import itemgetter
 
 import regex
 
-from robuststance.core import Edit, InputError, Scope, Side
+from robuststance.core import Edit, GrowingCount, InputError, Scope, Side
 from robuststance.text.english.analysis import Analysis
 from robuststance.text.english.traits import english_traits
 from robuststance.text.language import load_language
@@ -72,7 +72,7 @@ def protect_pattern(word_or_regex: str) -> str:
 
 
 class Passage:
-    """One text to attack. Only its window is ever split into words."""
+    """One text to attack. Its window is all of it, unless the scope has one."""
 
     def __init__(
         self, text: str, scope: Scope, target: str | None = None, taken: Sequence[Span] = ()
@@ -86,9 +86,9 @@ class Passage:
         self.in_language = found is not None and found.source in sources
         """Whether the text is written in one of the run's languages."""
         self._taken = taken
-        chunks = list(islice(_CHUNK.finditer(text), scope.window + 1))
-        self.fits_window = len(chunks) <= scope.window
-        self._chunks = chunks[: scope.window]
+        chunks = _CHUNK.finditer(text)
+        self._chunks = list(islice(chunks, scope.window))
+        self.fits_window = next(chunks, None) is None
         self.window_end = self._chunks[-1].end() if self._chunks else 0
 
     @cached_property
@@ -122,7 +122,9 @@ class Passage:
         return frozenset(found | guessed_traits(self.layout, kinds))
 
     def budget(self, words: float) -> int:
-        """How many words a severity asks for: an int is a count, a float a share of the window."""
+        """How many words a severity asks for: an int is a count, a float a share of them all."""
+        if isinstance(words, GrowingCount):
+            return words.for_length(len(self._chunks), self.scope)
         if isinstance(words, int):
             return words
         # A hyphen makes two words of one chunk, and a share of 1 must cover both.

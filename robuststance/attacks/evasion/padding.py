@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from random import Random
@@ -47,4 +46,4 @@ class Padding(EditAttack):
 
     def _passage(self, example: Example, side: Side, scope: Scope) -> Passage:
         # Going beyond what the model reads is this attack's purpose, so it has no window.
-        return super()._passage(example, side, replace(scope, window=sys.maxsize - 1))
+        return super()._passage(example, side, replace(scope, window=None))

@@ -142,7 +142,7 @@ class Planner:
         )
         if isinstance(attack, Search):
             sources = {name: name.partition(":")[0] for name in attack.names}
-            search = SearchSpec(attack.queries, attack.words, sources)
+            search = SearchSpec(attack.queries, int(attack.words), sources)
             spec = replace(spec, family="search", search=search)
         else:
             spec = replace(spec, kind=attack.kind, family=attack.family)

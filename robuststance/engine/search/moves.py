@@ -54,7 +54,9 @@ class MoveSpace:
         self.example = example
         self.language = rules_for(example.text, scope).source
         # Hyphens and slashes make more words than the window counts, but not without end.
-        self.words = {side: _words(example.side(side), 8 * scope.window) for side in _SIDES}
+        self.words = {
+            side: _words(example.side(side), scope.window and 8 * scope.window) for side in _SIDES
+        }
         self.names = search.names
         self._sources = search.sources
         self._rng = rng
@@ -140,7 +142,7 @@ class MoveSpace:
         return max(bisect_right(self.words[side], position, key=attrgetter("start")) - 1, 0)
 
 
-def _words(text: str, most: int) -> list[Word]:
+def _words(text: str, most: int | None) -> list[Word]:
     hits = islice(_WORD_OR_NUMBER.finditer(text), most)
     return [Word(hit.start(), hit.end(), hit[0]) for hit in hits]
 

@@ -39,7 +39,7 @@ def search_rows(
         ):
             return None
         rng = row_rng(spec.seed, planned.name, 0, example)
-        space = MoveSpace(example, settings, spec.scope, rng)
+        space = MoveSpace(example, settings, spec.scope_of(planned.spec), rng)
         margin = _margin(prediction, example, predictor) if _is_graded(prediction) else None
         return RowSearch(space, rng, settings.queries, settings.words, margin)
 

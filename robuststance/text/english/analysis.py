@@ -26,11 +26,11 @@ _Untagged = tuple[int, int, str, str]
 class Analysis:
     """The sentences of a text's window. `Passage.analysis` makes it once for all attacks."""
 
-    def __init__(self, layout: TextLayout, window: int, fits_window: bool) -> None:
+    def __init__(self, layout: TextLayout, window: int | None, fits_window: bool) -> None:
         self.layout = layout
-        limit = _TOKENS_PER_WORD * window
+        limit = _TOKENS_PER_WORD * (window or 0)
         found = _untagged(_TOKEN, layout.text[layout.start : layout.end], layout.start, limit)
-        self.is_whole = fits_window and len(found) < limit
+        self.is_whole = fits_window and not 0 < limit <= len(found)
         self.sentences = [_sentence(*part, layout) for part in _split(found, layout.text)]
 
     @property
