@@ -1,19 +1,23 @@
-"""Reading the package's data, and writing files so that a crash never leaves a part of one."""
+"""Reading files within limits, and writing them so that a crash never leaves a part of one."""
 
 from __future__ import annotations
 
 import errno
 import gzip
+import json
 import os
+import re
 import stat
 import sys
 import threading
+import time
+import tomllib
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
-from typing import TextIO, TypeVar
+from typing import Any, TextIO, TypeVar
 
 from robuststance.core import InputError, RobustStanceError
 
@@ -23,17 +27,58 @@ T = TypeVar("T")
 ATTACK_DATA = Path(str(files("robuststance.attack_data")))
 _DESCRIPTORS = "/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/"
 _saving = threading.RLock()
+_SECONDS_TO_WAIT_FOR_A_LOCK = 60
+
+_DEEPEST = 100
+_TOO_DEEP = f"it is nested too deeply, past {_DEEPEST} levels"
+_LONG_KEY = re.compile(
+    rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{_DEEPEST}}}"""
+)
+_ALWAYS_UNPACKED = 256 << 20
+_MOST_GROWTH = 200
+_MOST_ATTACK_DATA = 64 << 20
+
+
+def most_unpacked(packed: int) -> int:
+    """In bytes. Real data shrinks far less than a file that is made to fill the memory."""
+    return max(_ALWAYS_UNPACKED, _MOST_GROWTH * packed)
+
+
+def parse_json(text: str | bytes, **options: Any) -> Any:
+    return shallow(lambda: json.loads(text, **options))
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    if _LONG_KEY.search(text):  # Its memory would grow with the square of the key's parts.
+        raise ValueError(_TOO_DEEP)
+    return shallow(lambda: tomllib.loads(text))
+
+
+def shallow(parse: Callable[[], T]) -> T:
+    """Raises ValueError for a document so deep that its parser, or later code, could overflow."""
+    try:
+        document = parse()
+    except RecursionError:
+        raise ValueError(_TOO_DEEP) from None
+    level: list[Any] = [document]
+    for _ in range(_DEEPEST + 1):
+        holders = [x.values() if type(x) is dict else x for x in level if type(x) in (dict, list)]
+        if not holders:
+            return document
+        level = [part for holder in holders for part in holder]
+    raise ValueError(_TOO_DEEP)
 
 
 def read_attack_data(path: Path, parse: Callable[[str], T]) -> T:
     """A word list, lexicon or table of the package, or of a user's language folder."""
     try:
-        content = path.read_bytes()
-        if not content:
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as stream:
+            content = stream.read(_MOST_ATTACK_DATA + 1)
+        if not path.stat().st_size:
             raise EOFError("it is empty")
-        return parse(
-            (gzip.decompress(content) if path.suffix == ".gz" else content).decode("utf-8-sig")
-        )
+        if len(content) > _MOST_ATTACK_DATA:
+            raise ValueError(f"it holds more than {_MOST_ATTACK_DATA >> 20} MiB unpacked")
+        return parse(content.decode("utf-8-sig"))
     except (OSError, EOFError, zlib.error, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         if not path.is_relative_to(ATTACK_DATA):
@@ -61,7 +106,7 @@ def atomic_text(path: StrPath) -> Iterator[TextIO]:
         old = final.stat() if final.exists() else None
         draft = _draft(final)
         try:
-            with _open(draft, os.O_CREAT | os.O_EXCL, 0o600 if old else 0o666) as stream:
+            with _named_at_the_end(draft, 0o600 if old else 0o666) as stream:
                 yield stream
             if old:
                 with suppress(OSError, AttributeError):
@@ -97,18 +142,28 @@ def check_writable(path: StrPath) -> None:
         draft.unlink()
 
 
-def locked(folder: StrPath) -> AbstractContextManager[object]:
+@contextmanager
+def locked(folder: StrPath) -> Iterator[None]:
     """Keeps other threads and processes from a folder whose files belong together."""
-    held = ExitStack()
-    held.enter_context(_saving)
-    if sys.platform != "win32":
-        import fcntl
+    with _saving, ExitStack() as held:
+        if sys.platform != "win32":
+            import fcntl
 
-        with suppress(OSError):  # Some network file systems have no locks.
-            descriptor = os.open(folder, os.O_RDONLY)
-            held.callback(os.close, descriptor)
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-    return held
+            deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_A_LOCK
+            with suppress(OSError):  # Some network file systems have no locks.
+                descriptor = os.open(folder, os.O_RDONLY)
+                held.callback(os.close, descriptor)
+                while time.monotonic() < deadline:
+                    with suppress(BlockingIOError):
+                        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                        break
+                    time.sleep(0.02)
+                else:
+                    raise InputError(
+                        f"Another process has kept {folder} locked for "
+                        f"{_SECONDS_TO_WAIT_FOR_A_LOCK} s. End it, or name another folder."
+                    )
+        yield
 
 
 def _draft(final: Path) -> Path:
@@ -117,6 +172,21 @@ def _draft(final: Path) -> Path:
         raise PermissionError(errno.EACCES, "it is read-only")
     folder = next((folder for folder in final.parents if folder.exists()), final)
     return folder / f".robuststance-{os.urandom(8).hex()}.tmp"
+
+
+@contextmanager
+def _named_at_the_end(path: Path, mode: int) -> Iterator[TextIO]:
+    """Where the system has files without a name, not even `kill -9` leaves a draft behind."""
+    nameless = None
+    if sys.platform == "linux" and Path("/proc/self/fd").is_dir():
+        with suppress(OSError):
+            nameless = _open(path.parent, os.O_TMPFILE, mode)
+    with nameless or _open(path, os.O_CREAT | os.O_EXCL, mode) as stream:
+        yield stream
+        if nameless:
+            stream.flush()
+            # Only when it is given a descriptor does `link` follow the link in /proc.
+            os.link(f"/proc/self/fd/{stream.fileno()}", path, src_dir_fd=stream.fileno())
 
 
 def _open(path: StrPath, flags: int, mode: int = 0o666) -> TextIO:

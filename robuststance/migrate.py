@@ -13,6 +13,7 @@ import msgspec
 
 from robuststance.core import Family, InputError, Task
 from robuststance.spec import AttackSpec
+from robuststance.urls import by_host
 from robuststance.validation import validated
 
 log = logging.getLogger("robuststance")
@@ -34,6 +35,7 @@ class _EarlySettings(TypedDict):
 def run_summary(stored: dict[str, Any]) -> None:
     """Brings a run.json of format 1 or 2 to format 3. Opening it adds the figures that it lacks."""
     stored["settings"].setdefault("fixed_counts", True)
+    _forget_url(stored["settings"])
     if stored["format"] >= 3:
         return
     stored["format"] = 3
@@ -126,6 +128,15 @@ def _family_by_name(name: str) -> Family:
     head = name.partition(":")[0]
     family: Family = find_attack(head).thing.family if head in ATTACKS else "other"
     return "other" if "+" in name else family
+
+
+def _forget_url(settings: dict[str, Any]) -> None:
+    """Up to 0.2.0 a server's path was stored, which must not reach a new report."""
+    served = settings.get("model_settings")
+    if isinstance(served, dict) and isinstance(url := served.get("url"), str):
+        served["url"] = by_host(url)
+        if isinstance(settings["model"], str):
+            settings["model"] = by_host(settings["model"])
 
 
 def _has_variants_of_spared_rows(stored: Mapping[str, Any]) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,10 +11,12 @@ from msgspec import Meta
 
 from robuststance.attacks.specs.syntax import suggest
 from robuststance.core import InputError
-from robuststance.files import ATTACK_DATA, StrPath, read_attack_data
+from robuststance.files import ATTACK_DATA, StrPath, parse_toml, read_attack_data
 from robuststance.validation import validated
 
 FORMAT = 1
+_DEEPEST_INCLUDE = 10
+_MOST_INCLUDED = 1000
 
 
 class _PlanKeys(TypedDict, total=False):
@@ -112,9 +113,11 @@ def _locate(suite: StrPath, folder: Path) -> Path:
 def _read(path: Path, includers: tuple[Path, ...]) -> Suite:
     if path.resolve() in includers:
         raise InputError(f"{path} includes itself.")
-    shipped = read_attack_data(path, tomllib.loads) if path.is_relative_to(ATTACK_DATA) else None
+    if len(includers) > _DEEPEST_INCLUDE:
+        raise InputError(f"{includers[0]}: its includes go past {_DEEPEST_INCLUDE} levels.")
+    shipped = read_attack_data(path, parse_toml) if path.is_relative_to(ATTACK_DATA) else None
     try:
-        document = shipped or tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        document = shipped or parse_toml(path.read_text(encoding="utf-8-sig"))
         _check_format(document.get("format", FORMAT))
         table = validated(document, _SuiteFile)
         if extra := [key for key in document if key not in table]:
@@ -122,11 +125,15 @@ def _read(path: Path, includers: tuple[Path, ...]) -> Suite:
             raise InputError(f"A suite has no key '{extra[0]}'. {suggest(extra[0], known)}")
         own = [read_entry(item, path) for item in table.get("attacks", [])]
         included = [_locate(name, path.parent) for name in table.get("include", [])]
-    except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
-        raise InputError(f"{path} cannot be read as a TOML suite file: {error}.") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    entries = [e for other in included for e in _read(other, (*includers, path.resolve())).entries]
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path} cannot be read as a TOML suite file: {error}.") from error
+    entries: list[Entry] = []
+    for other in included:
+        entries += _read(other, (*includers, path.resolve())).entries
+        if len(entries) > _MOST_INCLUDED:
+            raise InputError(f"{path} includes more than {_MOST_INCLUDED:,} attacks.")
     if not entries and not own:
         raise InputError(f"{path} has no attacks. Add 'attacks' or 'include'.")
     plan, named = _plan_keys(table), table.get("checks", [])

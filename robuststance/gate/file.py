@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -13,7 +12,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, defstruct
 
 from robuststance.core import InputError
-from robuststance.files import StrPath
+from robuststance.files import StrPath, parse_toml
 from robuststance.gate.regression import Margin
 from robuststance.results import schema
 from robuststance.results.stats.audited import WEIGHTED
@@ -62,10 +61,10 @@ class GateFile:
 
 def read_gate(path: StrPath) -> GateFile:
     try:
-        document = tomllib.loads(text := Path(path).read_text(encoding="utf-8-sig"))
+        document = parse_toml(text := Path(path).read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(f"Cannot read the gate file {path}: {error.strerror}.") from error
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from error
     if not text.strip():
         # As a failed command leaves it. Beside another rule, its limits would vanish unnoticed.

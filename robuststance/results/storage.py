@@ -17,6 +17,7 @@ from robuststance.files import (
     check_writable,
     explaining_writes,
     locked,
+    parse_json,
     write_text,
 )
 from robuststance.results.schema import RUN_FORMAT, RunRecord, RunSummary
@@ -152,10 +153,10 @@ def _no_number(name: str) -> None:
 def read_document(path: Path, newest: int, model: type[T], fix: str) -> T:
     """Whole: keys that `model` does not know are kept."""
     try:
-        document = json.loads(path.read_bytes(), parse_constant=_no_number)
+        document = parse_json(path.read_bytes(), parse_constant=_no_number)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise InputError(f"{path} is truncated or damaged: {error}. {fix}") from error
     check_format(path, document.get("format") if isinstance(document, dict) else None, newest)
     try:

@@ -22,7 +22,15 @@ from robuststance.results.stats.recording import OutcomeRecorder
 from robuststance.validation import validated
 
 _ROUNDING = 1e-6
-_OF_A_FAULTY_ROW = KeyError, TypeError, ValueError, AttributeError, OverflowError, struct.error
+_OF_A_FAULTY_ROW = (
+    KeyError,
+    TypeError,
+    ValueError,
+    AttributeError,
+    OverflowError,
+    struct.error,
+    RecursionError,
+)
 _BY_NAME = {"attacks", "by", "groups", "labels", "variants"}
 """Their keys are users' names, which may look like ours."""
 

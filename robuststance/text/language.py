@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tomllib
 import unicodedata
 from collections.abc import Callable
 from functools import cache, cached_property, lru_cache
@@ -12,7 +11,7 @@ from typing import Any
 import regex
 
 from robuststance.core import InputError
-from robuststance.files import ATTACK_DATA, StrPath, read_attack_data
+from robuststance.files import ATTACK_DATA, StrPath, parse_toml, read_attack_data
 from robuststance.text.keyboards import Keyboard
 from robuststance.text.scanner import Scanner
 from robuststance.text.words import find_words, plain
@@ -63,7 +62,7 @@ class Language:
     def table(self, name: str) -> dict[str, Any]:
         """The file `NAME.toml` of the folder."""
         if name not in self._tables:
-            self._tables[name] = read_attack_data(self.folder / f"{name}.toml", tomllib.loads)
+            self._tables[name] = read_attack_data(self.folder / f"{name}.toml", parse_toml)
         return self._tables[name]
 
     def listed(self, key: str, section: str = "") -> frozenset[str]:

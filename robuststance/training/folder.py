@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from robuststance.core import InputError
-from robuststance.files import StrPath, write_text
+from robuststance.files import StrPath, parse_json, write_text
 
 FORMAT = 1
 _CLAIM, _REPORT = "checkpoint/job.json", "training.json"
@@ -52,7 +52,7 @@ class OutputFolder:
 
     def _same_job(self, path: Path) -> dict[str, Any]:
         try:
-            found: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
+            found: dict[str, Any] = parse_json(path.read_text(encoding="utf-8"))
             version, job = int(found["format"]), dict(found.get("job", {}))
         except (OSError, ValueError, KeyError, TypeError):
             raise InputError(
@@ -74,7 +74,7 @@ def recorded_job(path: StrPath) -> Mapping[str, Any]:
     """Of the run that a folder holds, finished or not; empty where it holds none."""
     for name in _REPORT, _CLAIM:
         with suppress(OSError, ValueError, KeyError, TypeError):
-            return dict(json.loads(Path(path, name).read_text(encoding="utf-8"))["job"])
+            return dict(parse_json(Path(path, name).read_text(encoding="utf-8"))["job"])
     return {}
 
 

@@ -28,6 +28,7 @@ from robuststance.core import (
 from robuststance.text.diff import edits_between
 from robuststance.text.passage import Passage
 from robuststance.text.words import ALPHANUMERIC
+from robuststance.urls import by_host
 
 log = logging.getLogger("robuststance")
 
@@ -70,6 +71,8 @@ class Rewrite(BatchAttack):
     """The base URL of an OpenAI-compatible server, to which the texts are sent."""
     api_key_env: str | None = None
     concurrency: int = 4
+    timeout: float = 60
+    retries: int = 5
     device: str = "auto"
     cache: bool = True
 
@@ -84,7 +87,12 @@ class Rewrite(BatchAttack):
         self._writer: Writer
         local = ModelOptions(device=self.device, cache=self.cache)
         if self.endpoint:
-            remote = ModelOptions(api_key_env=self.api_key_env, concurrency=self.concurrency)
+            remote = ModelOptions(
+                api_key_env=self.api_key_env,
+                concurrency=self.concurrency,
+                timeout=self.timeout,
+                retries=self.retries,
+            )
             self._writer = RemoteWriter(self.model, self.endpoint, remote)
         else:
             self._writer = LocalWriter(self.model, local, self._store)
@@ -96,7 +104,7 @@ class Rewrite(BatchAttack):
 
     def prepare(self, examples: Sequence[Example], scope: Scope) -> None:
         if self.endpoint:
-            where = self.endpoint.partition("?")[0]
+            where = by_host(self.endpoint)
             most = f"{len(_WAYS) * len(examples):,}"
             log.info("'rewrite' sends the texts to %s, in at most %s requests.", where, most)
 

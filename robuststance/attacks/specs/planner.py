@@ -37,6 +37,7 @@ from robuststance.attacks.validity import judged_validity
 from robuststance.core import Attack, Check, Family, InputError, Scope, Search
 from robuststance.spec import AttackPlan, AttackSpec, Part, SearchSpec
 from robuststance.text.language import load_language
+from robuststance.urls import by_host
 
 _PROTOCOL = ("kind", "checks", "prepare", "propose", "candidates")
 _TEMPLATES = "(templates)"
@@ -119,7 +120,7 @@ class Planner:
             return [self._plan(level, entry) for level in levels(entry)]
         # An object exists only in the caller's process, so no stored run can make it anew.
         part = Part(name_of(entry.use))
-        name = entry.name or str(Part(part.name, changed_settings(entry.use)))
+        name = entry.name or by_host(str(Part(part.name, changed_settings(entry.use))))
         self._own_code.append(part.name)
         attack = self._attack(Part(name, entry.settings), Found(entry.use), entry)
         return [self._described(Level(name, [part]), attack, [entry.use], entry)]
@@ -149,6 +150,8 @@ class Planner:
         if own_code := tuple(dict.fromkeys(self._own_code)):
             bare = tuple(Part(part.name) for part in level.parts)
             spec = replace(spec, parts=bare, checks=(), own_code=own_code)
+            level = level._replace(name=by_host(level.name))
+            spec = replace(spec, sweep=level.sweep and by_host(level.sweep))
         if isinstance(entry.use, str) and not entry.name and not entry.settings:
             spec = replace(spec, validity=judged_validity(level.name, self.scope))
         return AttackPlan(level.name, attack, spec)
