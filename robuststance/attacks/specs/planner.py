@@ -150,7 +150,7 @@ class Planner:
         if own_code := tuple(dict.fromkeys(self._own_code)):
             bare = tuple(Part(part.name) for part in level.parts)
             spec = replace(spec, parts=bare, checks=(), own_code=own_code)
-            level = level._replace(name=by_host(level.name))
+            level = level._replace(name="+".join(map(by_host, level.name.split("+"))))
             spec = replace(spec, sweep=level.sweep and by_host(level.sweep))
         if isinstance(entry.use, str) and not entry.name and not entry.settings:
             spec = replace(spec, validity=judged_validity(level.name, self.scope))
