@@ -18,7 +18,6 @@ from lemminflect import getLemma
 from robuststance import perturb
 
 DRAWS = 4
-WINDOW = 1000
 
 
 def read_targets(path: Path) -> list[dict]:
@@ -46,9 +45,7 @@ def swaps(target: dict, spec: str) -> list[str]:
     article = len(text[:start]) - len(text[:start].rstrip(" ").removesuffix("an").removesuffix("a"))
     before = start - article if text[start - article - 1 : start - article] == " " else start
     protect = [rf"(?s)^.{{{max(before - 1, 0)}}}", rf"(?s)(?<=^.{{{end + 1}}}).+"]
-    rows = perturb(
-        [{"text": text}], [spec], protect=protect, window=WINDOW, draws=DRAWS, task="other"
-    )
+    rows = perturb([{"text": text}], [spec], protect=protect, draws=DRAWS, task="other")
     edits = (edit for row in rows if row["status"] == "valid" for edit in row["edits"])
     return [edit["new"].lower() for edit in edits if edit["start"] == start]
 

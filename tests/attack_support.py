@@ -31,3 +31,19 @@ def outcomes(spec, text, scope=WHOLE):
 
 def objection(attack, variant):
     return next(filter(None, (check(variant) for check in attack.checks)), None)
+
+
+_SENTENCES = (
+    "The council bought a huge building near the station last winter.",
+    "Many people believe that the answer is completely obvious.",
+    "Their children often begin lessons before the market opens.",
+    "It is difficult to choose between these two roads.",
+    "Perhaps the garden will need another gate in spring.",
+    "Several visitors quickly noticed an enormous mistake in the timetable.",
+)
+
+
+def long_text(words, seed):
+    """Plain prose of exactly this many words."""
+    sentences = Random(seed).choices(_SENTENCES, k=words)
+    return " ".join(" ".join(sentences).split()[:words])

@@ -16,19 +16,24 @@ from robuststance.core import (
     Edit,
     Example,
     Family,
+    GrowingCount,
     Kind,
     NotApplicable,
     Proposal,
     Scope,
     Side,
     Task,
+    Variant,
 )
 from robuststance.text.language import Language, load_language
 from robuststance.text.passage import NarrowedScope, Passage, Span, passage
 from robuststance.text.words import Word
 
 REFUSED = "the edit would touch protected text or fall outside the window"
+SEARCHED_IN_FULL = 64
+"""Words. Up to this length, a search can weigh every move."""
 _SAMPLED_MOVES = 8
+_MOVES_IN_A_LONG_TEXT = 600
 
 
 class BaseAttack:
@@ -178,8 +183,8 @@ class WordAttack(EditAttack):
 
     spares_negators: ClassVar[bool] = True
 
-    words: float = 1
-    """How many words to change at most: an int is a count, a float a share of the window."""
+    words: float = GrowingCount(1)
+    """How many words to change at most: an int is a count, a float a share of the text."""
 
     def spots(self, text: Passage) -> Iterable[Word]:
         """The spans that may be changed."""
@@ -206,11 +211,16 @@ class WordAttack(EditAttack):
         return sorted(edits, key=lambda edit: edit.start)
 
     def moves(self, text: Passage, rng: Random) -> Iterable[Sequence[Edit]]:
-        return [
-            [spot.to(new)]
-            for spot in self.spots(text)
-            for new in self._options(spot, text.language)
-        ]
+        """Of a long text, a sample at each word."""
+        most = (
+            max(1, _MOVES_IN_A_LONG_TEXT // text.length) if text.length > SEARCHED_IN_FULL else None
+        )
+        known: dict[str, Sequence[str]] = {}
+        for spot in self.spots(text):
+            if (options := known.get(spot.text)) is None:
+                options = known[spot.text] = self._options(spot, text.language)
+            for new in rng.sample(options, most) if most and most < len(options) else options:
+                yield [spot.to(new)]
 
     def _options(self, spot: Word, language: Language) -> Sequence[str]:
         if self.spares_negators and language.is_negator(spot.text):
@@ -226,6 +236,15 @@ def attempt(propose: Callable[..., Sequence[Edit]], *arguments: object) -> Propo
         return propose(*arguments)
     except NotApplicable as declined:
         return declined.with_traceback(None)
+
+
+def is_worth_making(
+    edits: Sequence[Edit], text: Passage, check: Callable[[Variant], object]
+) -> bool:
+    """A long text gets so many changes that a bad one would spoil every draw, so it is left out."""
+    if not edits or not text.is_long:
+        return True
+    return not check(Variant.of(Example(0, text.text, ""), edits, language=text.language.source))
 
 
 def in_random_order(spots: list[Word], rng: Random) -> Iterator[Word]:

@@ -33,6 +33,7 @@ _PHRASE_TABLES = ("synonyms", "rewordings/requests")
 Text = Annotated[str, Meta(description="one text in quotes, with spaces between its words")]
 Filled = Annotated[str, Meta(pattern=r"\S", description="one text in quotes that is not empty")]
 Texts = Annotated[list[Filled], Meta(description='a list of texts, such as ["…", "…"]')]
+SomeTexts = Annotated[list[Filled], Meta(min_length=1, description="a list of one text or more")]
 Entries = Annotated[dict[Filled, Filled], Meta(description="a table in which no key is empty")]
 
 
@@ -62,7 +63,18 @@ class _Phrases(Struct, forbid_unknown_fields=True):
 
 
 class _Padding(Struct):
-    sentences: Annotated[list[Filled], Meta(min_length=1, description="a list of one text or more")]
+    sentences: SomeTexts
+
+
+class _Documents(Struct, forbid_unknown_fields=True):
+    paragraphs: SomeTexts
+    names: SomeTexts
+    greetings: SomeTexts
+    signatures: SomeTexts
+    greeting_words: Text
+    closing_words: Text
+    headings: SomeTexts
+    earlier: SomeTexts
 
 
 class _Hashtags(Struct):
@@ -76,6 +88,7 @@ class _Unaccented(Struct, forbid_unknown_fields=True):
 
 _MODELS: dict[str, Any] = {
     "padding": _Padding,
+    "documents": _Documents,
     "noise/chat": Entries,
     "noise/misspellings": Entries,
     "noise/hashtags": _Hashtags,

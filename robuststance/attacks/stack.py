@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import accumulate
 from random import Random
 
 from robuststance.attacks.base import BaseAttack
@@ -78,7 +80,7 @@ class Stack(BaseAttack):
                 for edit in part.propose(example, narrowed, rng)
             ]
             # Only an EditAttack knows of the narrowed scope.
-            if any(_overlap(edit, other) for edit in added for other in taken):
+            if _overlap(added, taken):
                 raise NotApplicable("the attacks of the stack edit the same words")
             taken += tuple((edit.side, _claimed(edit, example, part.kind)) for edit in added)
             # A later attack's opening and closing words go around those of the earlier ones.
@@ -108,6 +110,11 @@ def _claimed(edit: Edit, example: Example, kind: Kind) -> Span:
     return start, edit.end
 
 
-def _overlap(edit: Edit, taken: tuple[Side, Span]) -> bool:
-    side, (start, end) = taken
-    return edit.side == side and edit.start < end and start < edit.end
+def _overlap(edits: Sequence[Edit], taken: Sequence[tuple[Side, Span]]) -> bool:
+    for side in {edit.side for edit in edits}:
+        spans = sorted(span for edited, span in taken if edited == side)
+        # How far the first so many spans reach.
+        ends = list(accumulate((end for _, end in spans), max, initial=0))
+        if any(e.side == side and e.start < ends[bisect_left(spans, (e.end,))] for e in edits):
+            return True
+    return False

@@ -39,7 +39,7 @@ class _SuiteFile(_PlanKeys, total=False):
     format: float
     description: str
     by_task: bool
-    optional: bool
+    optional: list[Any]
     window: Annotated[int, Meta(ge=1, description="a whole number, at least 1")]
     include: list[str]
     attacks: list[Any]
@@ -124,6 +124,7 @@ def _read(path: Path, includers: tuple[Path, ...]) -> Suite:
             known = _SuiteFile.__annotations__
             raise InputError(f"A suite has no key '{extra[0]}'. {suggest(extra[0], known)}")
         own = [read_entry(item, path) for item in table.get("attacks", [])]
+        own += (replace(read_entry(one, path), optional=True) for one in table.get("optional", []))
         included = [_locate(name, path.parent) for name in table.get("include", [])]
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
@@ -146,8 +147,6 @@ def _read(path: Path, includers: tuple[Path, ...]) -> Suite:
     entries = [replace(entry, checks=entry.checks + checks) for entry in entries]
     if "by_task" in table:
         entries = [replace(entry, by_task=table["by_task"]) for entry in entries]
-    if "optional" in table:
-        entries = [replace(entry, optional=table["optional"]) for entry in entries]
     return Suite(table.get("description", ""), entries)
 
 

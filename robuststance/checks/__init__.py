@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from robuststance.core import Check, Variant
+from robuststance.core import Check, Side, Variant
+
+_CONTEXT = 80
+
+
+def edited_part(variant: Variant, side: Side) -> tuple[str, str]:
+    """Before and after, with some context. A search checks many a single edit of a long text."""
+    before, after = variant.original.side(side), variant.side(side)
+    edits = [edit for edit in variant.edits if edit.side == side]
+    start = max(0, min(edit.start for edit in edits) - _CONTEXT)
+    skipped = max(0, len(before) - max(edit.end for edit in edits) - _CONTEXT)
+    return before[start : len(before) - skipped], after[start : len(after) - skipped]
 
 
 def objections(checks: Iterable[Check], variants: Sequence[Variant]) -> list[str | None]:

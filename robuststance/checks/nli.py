@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from robuststance.classifiers.huggingface.head import relation
-from robuststance.core import Classifier, InputError, Variant
+from robuststance.core import Classifier, Edit, InputError, Variant, apply_edits
+from robuststance.text.words import stretches
 
 _SENTENCE_END = re.compile(r"[.!?]\s|\Z")
+_ONE_DOUBT_IN = 5
 
 
 @dataclass(frozen=True)
@@ -43,20 +46,30 @@ class NliJudge:
         reasons: list[str | None] = []
         for variant, pairs in zip(variants, questions, strict=True):
             wanted = "contradiction" if variant.kind == "flip" else "entailment"
-            agrees = all(found[pair] == wanted for pair in pairs)
+            # The judge errs now and then, and a long text asks it many times.
+            doubts = [found[pair] for pair in pairs if found[pair] != wanted]
+            agrees = len(doubts) <= len(pairs) // _ONE_DOUBT_IN and "contradiction" not in doubts
             reasons.append(None if agrees else f"the judge found no {wanted}")
         return reasons
 
 
 def _questions(variant: Variant) -> Iterator[tuple[str, str]]:
-    """A premise and a hypothesis for each text that changed."""
+    """A premise and a hypothesis for each stretch of text that changed."""
     original = variant.original
     if (variant.second, variant.text) == (original.text, original.second):
         return  # The texts of a pair only changed places.
     for side in variant.changed_sides():
-        old, new = original.side(side), variant.side(side)
-        # The sentences after the last edit are the same in both, and would drown the difference.
-        last_edit = max(edit.end for edit in variant.edits if edit.side == side)
-        stop = _SENTENCE_END.search(old, last_edit)
-        rest = len(old) - stop.end() if stop else 0
-        yield new[: len(new) - rest], old[: len(old) - rest]
+        old = original.side(side)
+        edits = [edit for edit in variant.edits if edit.side == side]
+        inside = {at for edit in edits for at in range(edit.start + 1, edit.end)}
+        starts = [at for at, _ in stretches(old) if at not in inside]
+        starts = starts if variant.kind == "keep" else [0]  # A reversal is of the whole.
+        by_start: dict[int, list[Edit]] = {}
+        for edit in edits:
+            by_start.setdefault(starts[bisect_right(starts, edit.start) - 1], []).append(edit)
+        for start, own in by_start.items():
+            # The sentences after the last edit are the same in both, and would drown the change.
+            stop = _SENTENCE_END.search(old, max(edit.end for edit in own))
+            part = old[start : stop.end() if stop else None]
+            moved = (Edit(edit.start - start, edit.end - start, edit.new) for edit in own)
+            yield apply_edits(part, moved), part

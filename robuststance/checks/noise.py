@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from robuststance.checks import edited_part
 from robuststance.core import Variant
 from robuststance.text.language import load_language
 from robuststance.text.words import ALPHANUMERIC, find_words
@@ -16,7 +17,8 @@ def same_letters(variant: Variant) -> str | None:
 def same_negators(variant: Variant) -> str | None:
     """No negator was added, lost or damaged."""
     is_negator = load_language(variant.language).is_negator
-    for before, after in variant.changed_texts():
+    for side in variant.changed_sides():
+        before, after = edited_part(variant, side)
         if sum(map(is_negator, find_words(before))) != sum(map(is_negator, find_words(after))):
             return "a negator was added or lost"
     return None

@@ -9,7 +9,7 @@ import math
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from robuststance.core import Side, Variant
+from robuststance.core import GrowingCount, Side, Variant
 from robuststance.text.language import load_language
 from robuststance.text.libraries import text_libraries
 
@@ -40,25 +40,35 @@ def count(text: str, language: str = "en") -> TextCounts:
 
 def same_grade(variant: Variant) -> str | None:
     """The whole Flesch-Kincaid grade is unchanged."""
-    return "the reading grade changed" if any(_grade_changes(variant)) else None
+    changed = any(_whole_grades(*counts) for counts in _changed_counts(variant))
+    return "the reading grade changed" if changed else None
 
 
 def grade_not_higher(variant: Variant) -> str | None:
-    """The whole Flesch-Kincaid grade has not risen."""
-    rose = any(change > 0 for change in _grade_changes(variant))
-    return "the reading grade rose" if rose else None
+    """The whole Flesch-Kincaid grade has not risen; in a long text, not by a full grade."""
+    for before, after in _changed_counts(variant):
+        # The many typos of a long text that is just below a whole grade would always lift it.
+        is_slight = before.words > GrowingCount.SHORT_TEXT and after.grade - before.grade < 1
+        if _whole_grades(before, after) > 0 and not is_slight:
+            return "the reading grade rose"
+    return None
 
 
-def _grade_changes(variant: Variant) -> list[int]:
-    return [_grade_change(variant, side) for side in variant.changed_sides()]
+def _whole_grades(before: TextCounts, after: TextCounts) -> int:
+    return math.floor(after.grade) - math.floor(before.grade)
 
 
-def _grade_change(variant: Variant, side: Side) -> int:
+def _changed_counts(variant: Variant) -> list[tuple[TextCounts, TextCounts]]:
+    return [found for side in variant.changed_sides() if (found := _counts(variant, side))]
+
+
+def _counts(variant: Variant, side: Side) -> tuple[TextCounts, TextCounts] | None:
+    """Before and after, unless they are plainly the same."""
     old, new = variant.original.side(side), variant.side(side)
     language = variant.language
     edits = [edit for edit in variant.edits if edit.side == side]
     if not all(edit.new.isalpha() and variant.old(edit).isalpha() for edit in edits):
-        return math.floor(count(new, language).grade) - math.floor(count(old, language).grade)
+        return count(old, language), count(new, language)
     # Letters for letters can only change syllables, and only from the first edit to the last.
     start = old.rfind(" ", 0, min(edit.start for edit in edits)) + 1
     end = old.find(" ", max(edit.end for edit in edits))
@@ -66,10 +76,9 @@ def _grade_change(variant: Variant, side: Side) -> int:
     added = _syllables(new[start : end + len(new) - len(old)], language)
     added -= _syllables(old[start:end], language)
     if not added:
-        return 0
+        return None
     before = count(old, language)
-    after = before._replace(syllables=before.syllables + added)
-    return math.floor(after.grade) - math.floor(before.grade)
+    return before, before._replace(syllables=before.syllables + added)
 
 
 def _syllables(text: str, language: str) -> int:

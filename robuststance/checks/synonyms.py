@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol
 
 from robuststance.core import Edit, Variant
@@ -12,6 +12,8 @@ from robuststance.text.english.vocabulary import article_for
 ARTICLES = ("a", "an")
 _ARTICLE_AT_END = re.compile(r"(?<![\w'’-])(an?)\s+$", re.IGNORECASE)
 _ARTICLE_REACH = 16
+_NOTICED_WITHIN = 1000
+"""Characters, or about a paragraph."""
 
 
 class Thesaurus(Protocol):
@@ -48,8 +50,17 @@ def same_part_of_speech(word_classes: WordClasses, variant: Variant) -> str | No
 
 def distinct_words(variant: Variant) -> str | None:
     """Two moves that each fit may not fit together: "tedious and tedious"."""
-    new_words = [(edit.side, edit.new.lower()) for edit, _ in _replacements(variant)]
-    return "two words became the same word" if len(set(new_words)) < len(new_words) else None
+    places: dict[tuple[str, str], list[int]] = {}
+    for edit, _ in _replacements(variant):
+        if not is_far(edit.start, places.get(word := (edit.side, edit.new.lower()), [])):
+            return "two words became the same word"
+        places[word] = [edit.start]
+    return None
+
+
+def is_far(place: int, others: Iterable[int]) -> bool:
+    """Whether a word may be used again here."""
+    return all(abs(place - other) > _NOTICED_WITHIN for other in others)
 
 
 def same_case(variant: Variant) -> str | None:

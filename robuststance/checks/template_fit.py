@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
+from robuststance.checks import edited_part
 from robuststance.core import Variant
 from robuststance.text.scanner import Scanner
 from robuststance.text.words import ALPHANUMERIC
@@ -35,11 +36,7 @@ def _stands_whole(wording: str, text: str) -> bool:
 def clean_joins(variant: Variant) -> str | None:
     """No new fault of punctuation or grammar where the edits meet the text."""
     for side in variant.changed_sides():
-        before, after = variant.original.side(side), variant.side(side)
-        # Only the part that was edited is read, however long the text.
-        unchanged = len(before) - max(edit.end for edit in variant.edits if edit.side == side)
-        skipped = max(0, unchanged - 80)
-        before, after = before[: len(before) - skipped], after[: len(after) - skipped]
+        before, after = edited_part(variant, side)
         added = [edit.new for edit in variant.edits if edit.side == side]
         for fault, pattern in _FAULTS.items():
             found = len(pattern.findall(after))

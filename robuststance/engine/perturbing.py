@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from robuststance.results.rows import new_row, row_rng, set_variant
 from robuststance.spec import AttackPlan
 from robuststance.text.mixtures import variant_in
 
-_BATCH_ROWS = 128
+_BATCH_ROWS, _BATCH_CHARACTERS = 128, 100_000
 """Enough for an attack or check that calls a model, and few enough that analyses stay cached."""
 
 
@@ -25,8 +25,18 @@ class _Draw(NamedTuple):
 
 def variant_rows(plan: Plan, examples: Sequence[Example]) -> list[Row]:
     """A row for each example, attack and draw. Searches need a model, and are left out."""
-    starts = range(0, len(examples), _BATCH_ROWS)
-    return [row for at in starts for row in _batch_rows(plan, examples[at : at + _BATCH_ROWS])]
+    parts = batches(examples, _BATCH_ROWS, _BATCH_CHARACTERS)
+    return [row for part in parts for row in _batch_rows(plan, examples[part])]
+
+
+def batches(examples: Sequence[Example], rows: int, characters: int) -> Iterator[slice]:
+    """Each ends when it has reached either number."""
+    start = size = 0
+    for end, example in enumerate(examples, 1):
+        size += len(example.text) + len(example.second or "")
+        if end - start == rows or size >= characters or end == len(examples):
+            yield slice(start, end)
+            start, size = end, 0
 
 
 def _batch_rows(plan: Plan, examples: Sequence[Example]) -> list[Row]:

@@ -98,12 +98,19 @@ class TextLayout:
             opening_quote = r'"(?=\w|$)' if opens else r'"(?=\w)'
             words = regex.sub(opening_quote, "`` ", words.lower()).replace('"', " ''")
             return str(regex.sub(r"(?<! )([.,:;!?]|n't|'(?:s|m|re|ve|d|ll)\b)", r" \1", words))
-        return words.replace("'", "’") if "’" in self.text else words
+        return words.replace("'", "’") if self._is_curly else words
 
     def written(self, words: str) -> str:
         """Words to put inside the text: `styled`, and with `i` for `I` if the author writes so."""
-        is_lower = self.text.islower() or (_SMALL_I.search(self.text) and " I " not in self.text)
-        return self.styled(words.lower() if is_lower else words)
+        return self.styled(words.lower() if self._is_lower else words)
+
+    @cached_property
+    def _is_curly(self) -> bool:
+        return "’" in self.text
+
+    @cached_property
+    def _is_lower(self) -> bool:
+        return self.text.islower() or (" I " not in self.text and bool(_SMALL_I.search(self.text)))
 
     @cached_property
     def opens_in_lower_case(self) -> bool:

@@ -6,13 +6,14 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import islice
 from operator import itemgetter
 
 import regex
 
 from robuststance.core import Edit, GrowingCount, InputError, Scope, Side
+from robuststance.text.caching import make_room, per_text
 from robuststance.text.english.analysis import Analysis
 from robuststance.text.english.traits import english_traits
 from robuststance.text.language import load_language
@@ -85,10 +86,13 @@ class Passage:
         sources = scope.language, *scope.other_languages
         self.in_language = found is not None and found.source in sources
         """Whether the text is written in one of the run's languages."""
-        self._taken = taken
+        self._taken = frozenset(taken)
         chunks = _CHUNK.finditer(text)
         self._chunks = list(islice(chunks, scope.window))
         self.fits_window = next(chunks, None) is None
+        self.length = len(self._chunks)
+        """The words in the window, as spaces part them."""
+        self.is_long = self.length > GrowingCount.SHORT_TEXT
         self.window_end = self._chunks[-1].end() if self._chunks else 0
 
     @cached_property
@@ -124,11 +128,11 @@ class Passage:
     def budget(self, words: float) -> int:
         """How many words a severity asks for: an int is a count, a float a share of them all."""
         if isinstance(words, GrowingCount):
-            return words.for_length(len(self._chunks), self.scope)
+            return words.for_length(self.length, self.scope)
         if isinstance(words, int):
             return words
         # A hyphen makes two words of one chunk, and a share of 1 must cover both.
-        return max(1, int(words * max(len(self._chunks), len(self.words)) + 0.5))
+        return max(1, int(words * max(self.length, len(self.words)) + 0.5))
 
     @cached_property
     def protected(self) -> list[Span]:
@@ -211,9 +215,10 @@ def _joins(old_neighbour: str, new_neighbour: str) -> bool:
     return bool(_WORD_PART.match(new_neighbour)) and not _WORD_PART.match(old_neighbour)
 
 
-@lru_cache(maxsize=1024)
+@per_text
 def passage(
     text: str, scope: Scope, target: str | None = None, taken: tuple[Span, ...] = ()
 ) -> Passage:
     """A batch of rows goes through all attacks in turn, so they share each text's analysis."""
+    make_room(text)
     return Passage(text, scope, target, taken)

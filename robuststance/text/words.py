@@ -17,6 +17,8 @@ find_words = Scanner(WORD.pattern).findall
 _NO_ALPHABET = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
 )
+_SENTENCE = regex.compile(r"(?s).+?(?:[.!?\n]\s+|\Z)")
+_STRETCH = 64
 
 
 class Word(NamedTuple):
@@ -30,6 +32,18 @@ class Word(NamedTuple):
 
 def words(listing: str) -> frozenset[str]:
     return frozenset(listing.split())
+
+
+def stretches(text: str) -> list[tuple[int, int]]:
+    """Runs of whole sentences that a small model can take in. A text of 64 words is one."""
+    spans, start, length = [], 0, 0
+    for sentence in _SENTENCE.finditer(text):
+        added = len(sentence[0].split())
+        if length and length + added > _STRETCH:
+            spans.append((start, sentence.start()))
+            start, length = sentence.start(), 0
+        length += added
+    return [*spans, (start, len(text))]
 
 
 def plain(word: str) -> str:

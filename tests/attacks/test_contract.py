@@ -26,11 +26,13 @@ SPECS = [
     "tautology:bank=all",
     "swap+citation+uppercase",
     "negation+spelling",
+    "leet+uppercase",
     f"{PLUGIN}:sign_off",
     f"{PLUGIN}:Stretch",
 ]
 # It moves the two texts whole, so it has no edits within one.
 EDITING = [spec for spec in SPECS if spec != "swap-order"]
+FOR_DOCUMENTS = "paragraph", "signature", "quoted", "line-breaks"
 SPARING_NEGATORS = "spelling swap replace drop double misspelling ocr look-alike invisible synonym"
 
 CLAIMS = [
@@ -116,9 +118,8 @@ def test_every_attack_keeps_the_contract_on_any_text(text, second):
 def test_it_applies_to_plain_claims_and_survives_pickling(spec):
     attack = prepared(spec)
     copy = pickle.loads(pickle.dumps(attack))
-    rows = [
-        (claim, {"second": "Taxes are fair."} if spec == "swap-order" else {}) for claim in CLAIMS
-    ]
+    texts = [" ".join(CLAIMS * 3)] if spec in FOR_DOCUMENTS else CLAIMS
+    rows = [(text, {"second": "Taxes are fair."} if spec == "swap-order" else {}) for text in texts]
     variants = [variant_of(attack, claim, **fields) for claim, fields in rows]
     assert any(variants)
     assert variants == [variant_of(copy, claim, **fields) for claim, fields in rows]
@@ -146,10 +147,11 @@ def calls_made(attack, text):
         nonlocal calls
         calls += 1
 
+    passage.cache_clear()
     previous = sys.getprofile()
     sys.setprofile(count)
     try:
-        if variant := variant_of(attack, text, scope=Scope(window=10**6)):
+        if variant := variant_of(attack, text):
             for check in attack.checks:
                 check(variant)
     finally:

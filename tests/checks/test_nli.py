@@ -39,6 +39,23 @@ def test_the_judge_asks_once_about_what_changed():
     ]
 
 
+@pytest.mark.parametrize(
+    ("last_words", "accepted"),
+    [("yes", True), ("hm", True), ("no", False), ("hm hm", True), ("hm hm hm", False)],
+)
+def test_a_long_text_is_judged_to_its_end(last_words, accepted):
+    def model(pairs):
+        assert all(len(premise.split()) == 60 for premise, _ in pairs)
+        answers = {"yes": "ENTAILMENT", "no": "CONTRADICTION", "hm": "NEUTRAL"}
+        return [answers[premise.split()[0]] for premise, _ in pairs]
+
+    sentence = f"{'word ' * 59}end. "
+    words = (["yes"] * 10 + last_words.split())[-10:]
+    edits = [Edit(at * len(sentence), at * len(sentence) + 4, new) for at, new in enumerate(words)]
+    (reason,) = judge_of(model).reasons([Variant.of(Example(0, sentence * 10, ""), edits)])
+    assert (reason is None) == accepted
+
+
 def test_exchanging_a_pair_needs_no_judge():
     pair = Example(0, "one", "", second="two")
     swapped = Variant.of(pair, [Edit(0, 3, "two"), Edit(0, 3, "one", "second")])

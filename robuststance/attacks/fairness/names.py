@@ -62,7 +62,7 @@ def _names(text: Passage) -> list[tuple[str, str]]:
     kinds: dict[str, str | None] = {}
     for found in _CAPITALISED.finditer(text.text):
         name = found[0]
-        before = hit[1].lower() if (hit := _WORD_BEFORE.search(text.text, 0, found.start())) else ""
+        before = hit[1].lower() if (hit := _WORD_BEFORE.match(text.text, 0, found.start())) else ""
         opener, _, rest = name.partition(" ")
         if rest and (
             opener.lower() in _TITLES | FUNCTION_WORDS or _is_opener(opener, found.start())

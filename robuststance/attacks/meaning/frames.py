@@ -65,10 +65,10 @@ class Courtesy(BankAttack):
     def prepare(self, examples: Sequence[Example], scope: Scope) -> None:
         """Where a row can have `thank` among its labels, adding thanks would rightly add that."""
         labels = {name for row in examples if isinstance(row.label, tuple) for name in row.label}
-        self._barred = frozenset(kind for label in labels for kind in _courtesies(label, scope))
+        self._barred = frozenset(kind for label in labels for kind in courtesies(label, scope))
 
     def propose(self, example: Example, scope: Scope, rng: Random) -> Sequence[Edit]:
-        if any(_courtesies(label, scope) for label in labels_in(example.label)):
+        if any(courtesies(label, scope) for label in labels_in(example.label)):
             raise NotApplicable("the label is itself a courtesy")
         return super().propose(example, scope, rng)
 
@@ -90,7 +90,7 @@ def are_posts(examples: Sequence[Example]) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _courtesies(label: str, scope: Scope) -> list[str]:
+def courtesies(label: str, scope: Scope) -> list[str]:
     named = WORD.findall(label.lower())
     return [
         kind

@@ -17,14 +17,14 @@ from robuststance.attacks.meaning.phrases import all_swaps, draw_swaps
 from robuststance.attacks.meaning.rewordings import Rewording, all_edits, draw, rewordings
 from robuststance.attacks.meaning.rules import touch
 from robuststance.checks.template_fit import clean_joins
-from robuststance.core import Check, Edit, Kind, NotApplicable, apply_edits
+from robuststance.core import Check, Edit, GrowingCount, Kind, NotApplicable, apply_edits
 from robuststance.text.diff import edits_between
 from robuststance.text.language import ANALYSER
 from robuststance.text.passage import Passage, passage
 
 _STATEMENTS = "rewordings/phrases", "rewordings/structure", "rewordings/reviews"
 _REQUESTS = "rewordings/requests"
-_MOST_REWORDINGS = 2
+_MOST_REWORDINGS, _MOST_REQUESTS = GrowingCount(2), GrowingCount(1)
 _FRAMED_SHARE = 0.4
 """With `frames`, of the variants that have a rewording; those without one always get a frame."""
 
@@ -51,7 +51,7 @@ class Paraphrase(EditAttack):
         return (clean_joins,)
 
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
-        edits = draw(self._rewordings(text), text, rng, _MOST_REWORDINGS)
+        edits = draw(self._rewordings(text), text, rng, text.budget(_MOST_REWORDINGS))
         if self.frames and (not edits or rng.random() < _FRAMED_SHARE):
             with suppress(NotApplicable):
                 frame = Frame(bank=self.bank).edit(text, rng)
@@ -116,10 +116,11 @@ class Request(EditAttack):
     checks = (clean_joins,)
 
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
+        most = text.budget(_MOST_REQUESTS)
         if text.language.has_analyser:
-            edits = draw(rewordings(text, _REQUESTS), text, rng, most=1)
+            edits = draw(rewordings(text, _REQUESTS), text, rng, most)
         else:
-            edits = draw_swaps(text, _REQUESTS, rng, most=1)
+            edits = draw_swaps(text, _REQUESTS, rng, most)
         if edits:
             return edits
         raise NotApplicable("no other way to ask fits" if "asks" in text.traits else "asks nothing")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import regex
 
-from robuststance.attacks.meaning.rules import Group, split_rules, touch
+from robuststance.attacks.meaning.rules import Group, apart, split_rules
 from robuststance.core import Edit, InputError
 from robuststance.text.language import Language
 from robuststance.text.passage import Passage
@@ -51,12 +51,8 @@ def all_swaps(text: Passage, table: str) -> list[list[Edit]]:
 def draw_swaps(text: Passage, table: str, rng: Random, most: int) -> list[Edit]:
     """Swaps with a word between them, as each was fitted to the words beside it."""
     places = _places(text, table)
-    chosen: list[Edit] = []
-    for edits in rng.sample(places, len(places)):
-        edit = rng.choice(edits)
-        if not touch([edit], chosen):
-            chosen.append(edit)
-    return sorted(chosen[:most], key=lambda edit: edit.start)
+    chosen = apart([rng.choice(edits)] for edits in rng.sample(places, len(places)))
+    return sorted((edit for (edit,) in chosen[:most]), key=lambda edit: edit.start)
 
 
 @cache

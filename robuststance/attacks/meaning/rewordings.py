@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from random import Random
 from typing import NamedTuple
 from zlib import crc32
 
+from robuststance.attacks.base import is_worth_making
 from robuststance.attacks.meaning.banks import Bank
-from robuststance.attacks.meaning.rules import Group, split_rules, touch
+from robuststance.attacks.meaning.rules import Group, apart, split_rules
+from robuststance.checks.template_fit import clean_joins
 from robuststance.core import Edit, NotApplicable
+from robuststance.text.caching import per_text
 from robuststance.text.diff import edits_between
 from robuststance.text.english.kinds import COMMANDS
 from robuststance.text.english.patterns import LabelledSentence, Pattern
@@ -131,13 +134,9 @@ def all_edits(found: Sequence[Rewording], text: Passage) -> list[list[Edit]]:
 
 def draw(found: Sequence[Rewording], text: Passage, rng: Random, most: int) -> list[Edit]:
     """Some rewordings that lie apart. Slight ones, such as contractions, come last."""
-    chosen: list[list[Edit]] = []
-    for one in sorted(rng.sample(found, len(found)), key=lambda one: "slight" in one.rule.group):
-        edits = one.edits(rng.choice(one.rule.replacements), text)
-        if edits and not any(touch(edits, other) for other in chosen):
-            chosen.append(edits)
-            if len(chosen) == most:
-                break
+    ordered = sorted(rng.sample(found, len(found)), key=lambda one: "slight" in one.rule.group)
+    ways = (one.edits(rng.choice(one.rule.replacements), text) for one in ordered)
+    chosen = apart((edits for edits in ways if is_worth_making(edits, text, clean_joins)), most)
     return sorted((edit for edits in chosen for edit in edits), key=lambda edit: edit.start)
 
 
@@ -149,7 +148,7 @@ def read_rules(group: Group) -> Iterator[RewordingRule]:
         yield RewordingRule(pattern, others, group, crc32(line.encode()) % 4 == 0)
 
 
-@lru_cache(maxsize=256)
+@per_text
 def _labelled(text: Passage) -> list[LabelledSentence]:
     return [LabelledSentence(one) for one in text.analysis.sentences if not one.is_too_long]
 

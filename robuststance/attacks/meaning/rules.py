@@ -11,7 +11,7 @@ against the words as they are written.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from robuststance.core import Edit
@@ -31,4 +31,22 @@ def split_rules(group: Group) -> Iterator[tuple[str, str, list[str]]]:
 
 def touch(first: Sequence[Edit], second: Sequence[Edit]) -> bool:
     """Neighbouring words count: each rewording was chosen to fit the other's old wording."""
-    return any(a.start <= b.end + 1 and b.start <= a.end + 1 for a in first for b in second)
+    return not reach(first).isdisjoint(reach(second))
+
+
+def reach(edits: Iterable[Edit]) -> set[int]:
+    """The positions that two rewordings must not share."""
+    return {at for edit in edits for at in range(edit.start, edit.end + 2)}
+
+
+def apart(ways: Iterable[list[Edit]], most: int | None = None) -> list[list[Edit]]:
+    """The first of the rewordings that touch no earlier one."""
+    chosen: list[list[Edit]] = []
+    taken: set[int] = set()
+    for edits in ways:
+        if edits and taken.isdisjoint(reached := reach(edits)):
+            chosen.append(edits)
+            taken |= reached
+            if len(chosen) == most:
+                break
+    return chosen

@@ -35,7 +35,7 @@ class _Appended(EditAttack):
             raise NotApplicable("longer than the window")
         if not text.words:
             raise NotApplicable("no words")
-        count = min(text.budget(self.words), _MOST_TOKENS)
+        count = min(text.budget(self.words), max(text.length, _MOST_TOKENS))
         tokens = "".join(f" {self.token(text.language, rng)}" for _ in range(count))
         return [Edit(text.window_end, text.window_end, tokens)]
 

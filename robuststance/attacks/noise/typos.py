@@ -10,7 +10,7 @@ from typing import ClassVar, Literal
 from robuststance.attacks.base import WordAttack, WordInLanguage, in_random_order
 from robuststance.checks.readability import grade_not_higher, same_grade
 from robuststance.checks.typos import not_another_word, one_edit_a_word
-from robuststance.core import Check, Edit
+from robuststance.core import Check, Edit, GrowingCount
 from robuststance.text.keyboards import Keyboard, neighbours
 from robuststance.text.language import Language
 from robuststance.text.passage import Passage
@@ -100,7 +100,7 @@ class Spelling(Replace):
 
     name = "spelling"
 
-    words: float = 2
+    words: float = GrowingCount(2)
 
     def rewrites(self, word: WordInLanguage) -> Iterable[str]:
         return [*Swap().rewrites(word), *super().rewrites(word)]

@@ -27,7 +27,7 @@ from robuststance.core import (
 )
 from robuststance.text.diff import edits_between
 from robuststance.text.passage import Passage
-from robuststance.text.words import ALPHANUMERIC
+from robuststance.text.words import ALPHANUMERIC, stretches
 from robuststance.urls import by_host
 
 log = logging.getLogger("robuststance")
@@ -109,13 +109,13 @@ class Rewrite(BatchAttack):
             log.info("'rewrite' sends the texts to %s, in at most %s requests.", where, most)
 
     def edit_batch(self, texts: Sequence[Passage], rngs: Sequence[Random]) -> Sequence[Proposal]:
+        ways = [rng.choice(_WAYS) for rng in rngs]
+        parts = list(map(_stretch, texts, rngs))
         chats = {
-            index: _chat(text, rng.choice(_WAYS))
-            for index, (text, rng) in enumerate(zip(texts, rngs, strict=True))
-            if text.fits_window
+            at: _chat(part, ways[at]) for at, (_, part) in enumerate(parts) if part.fits_window
         }
         answers = dict(zip(chats, ask(self._writer, [*chats.values()], self._store), strict=True))
-        return [attempt(_edits, text, answers.get(index)) for index, text in enumerate(texts)]
+        return [attempt(_edits, *part, answers.get(at)) for at, part in enumerate(parts)]
 
     def moves(self, text: Passage, rng: Random) -> Iterable[Sequence[Edit]]:
         raise InputError("A search cannot use 'rewrite', which leaves no single moves to combine.")
@@ -137,6 +137,15 @@ def is_of_like_length(variant: Variant) -> str | None:
     return None
 
 
+def _stretch(text: Passage, rng: Random) -> tuple[int, Passage]:
+    """The sentences to rewrite, and their start. A model would shorten a long text, or cut it."""
+    spans = stretches(text.text)
+    if not spans[1:] or not text.fits_window:
+        return 0, text
+    start, end = rng.choice(spans)
+    return start, Passage(text.text[start:end], text.scope)
+
+
 def _chat(text: Passage, way: str) -> Chat:
     kept = ", ".join(text.text[start:end] for start, end in text.protected)
     task = f"{_TASK} Keep these exactly, and in this order: {kept}" if kept else _TASK
@@ -147,7 +156,7 @@ def _chat(text: Passage, way: str) -> Chat:
     return [*chat, {"role": "user", "content": f"{way}: {text.text.strip()}"}]
 
 
-def _edits(text: Passage, answer: str | None) -> list[Edit]:
+def _edits(start: int, text: Passage, answer: str | None) -> list[Edit]:
     """The answer without its wrapping, in the text's own case and spacing."""
     if answer is None:
         raise NotApplicable("longer than the window")
@@ -164,4 +173,5 @@ def _edits(text: Passage, answer: str | None) -> list[Edit]:
         new = new.lower()
     if new == old:
         raise NotApplicable("the model repeated the text")
-    return edits_between(text.text, text.text.replace(old, new, 1))
+    edits = edits_between(text.text, text.text.replace(old, new, 1))
+    return [Edit(start + edit.start, start + edit.end, edit.new) for edit in edits]

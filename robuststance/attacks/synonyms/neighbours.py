@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import NamedTuple
 
 from robuststance.attacks.synonyms.lexicon import Lexicon, Tier, lexicon
+from robuststance.text.caching import per_text
 from robuststance.text.english.analysis import ends_clause, running_text
 from robuststance.text.english.tokens import Token, Tokens
 from robuststance.text.english.vocabulary import AUXILIARIES, DO, HAVE, is_negator
@@ -17,6 +17,8 @@ _LOOKAHEAD = 80
 """Characters read beyond the last word of interest, for its context."""
 _LEAST_READ = 256
 """Characters. The length doubles from here, so that an attack and its checks share an analysis."""
+_FAR_IN = 1000
+"""Characters. To tag all that comes before each such word would take quadratic time."""
 _NEAR = 6
 """Tokens on each side that count as near."""
 
@@ -58,6 +60,9 @@ def classes(token: Token) -> frozenset[str]:
 
 def word_classes(text: str, start: int, tier: Tier) -> frozenset[str]:
     """The parts of speech that the token at `start` may have there."""
+    if start > _FAR_IN:
+        cut = text.rfind(" ", 0, start - _LOOKAHEAD) + 1
+        text, start = text[cut : start + _LOOKAHEAD], start - cut
     sentence = read(text, start, tier)
     return classes(sentence[sentence.index_at(start)])
 
@@ -80,7 +85,7 @@ def neighbours(sentence: Tokens, index: int) -> Neighbours:
     return Neighbours(_previous(sentence, index), following, near)
 
 
-@lru_cache(maxsize=1024)
+@per_text
 def _read(text: str, end: int, tier: Tier) -> Tokens:
     return _corrected(running_text(text, end), lexicon(tier))
 

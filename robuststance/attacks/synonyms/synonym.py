@@ -12,7 +12,7 @@ from functools import lru_cache, partial
 from random import Random
 from typing import ClassVar, Literal, NamedTuple
 
-from robuststance.attacks.base import EditAttack
+from robuststance.attacks.base import EditAttack, is_worth_making
 from robuststance.attacks.meaning.frames import are_posts
 from robuststance.attacks.meaning.phrases import all_swaps, draw_swaps
 from robuststance.attacks.synonyms.context import fitting
@@ -20,7 +20,17 @@ from robuststance.attacks.synonyms.lexicon import Substitute, Tier, WithWideTier
 from robuststance.attacks.synonyms.neighbours import opens_sentence, read, word_classes
 from robuststance.checks import synonyms
 from robuststance.checks.noise import same_negators
-from robuststance.core import Check, Edit, Example, InputError, NotApplicable, Scope, Variant
+from robuststance.core import (
+    Check,
+    Edit,
+    Example,
+    GrowingCount,
+    InputError,
+    NotApplicable,
+    Scope,
+    Variant,
+)
+from robuststance.text.caching import per_text
 from robuststance.text.english.tokens import Tokens
 from robuststance.text.english.vocabulary import article_for
 from robuststance.text.language import load_language
@@ -63,8 +73,8 @@ class Synonym(EditAttack):
     family = "rewording"
     needs = (_TABLE,)
 
-    words: float = 1
-    """How many words to replace at most: an int is a count, a float a share of the window."""
+    words: float = GrowingCount(1)
+    """How many words to replace at most: an int is a count, a float a share of the text."""
     vocabulary: int | Literal["all"] = "all"
     """How many of the test set's most frequent replaceable words are open to change."""
     rules: Literal["everyday", "paper"] = "everyday"
@@ -109,22 +119,30 @@ class Synonym(EditAttack):
                 return swaps
             raise NotApplicable("no word has a safe synonym here")
         choices = _replaceable(text, self.rules, self._among_posts, self._lemmas)
-        is_short = len(text.text[: text.window_end].split()) < _SHORT_TEXT
-        most_doubt = _LOOSE if budget > 1 else _SURE if is_short else _LIKELY
+        asks_for_many = budget > 1 and not isinstance(self.words, GrowingCount)
+        most_doubt = _LOOSE if asks_for_many else _SURE if text.length < _SHORT_TEXT else _LIKELY
         if not (choices := [choice for choice in choices if choice.doubt <= most_doubt]):
             raise NotApplicable("no chosen word has a safe synonym here")
         edits: list[Edit] = []
-        new_words: set[str] = set()
+        new_words: dict[str, list[int]] = {}
         taken: set[int] = set()
         for choice in sorted(rng.sample(choices, len(choices)), key=lambda choice: choice.doubt):
+            if edits and choice.doubt > _SURE and not asks_for_many:
+                break  # Among many doubtful swaps, one would be wrong.
             move = rng.choice(choice.moves)
             # Each word was fitted to the original words beside it, so those must stay.
             reach = range(move[0].start - 1, move[-1].end + 1)
-            if move[-1].new.lower() not in new_words and taken.isdisjoint(reach):
+            places = new_words.setdefault(move[-1].new.lower(), [])
+            if self.rules == "paper":
+                fits = not places
+            else:
+                fits = synonyms.is_far(move[-1].start, places)
+                fits = fits and is_worth_making(move, text, same_negators)
+            if fits and taken.isdisjoint(reach):
                 edits += move
-                new_words.add(move[-1].new.lower())
+                places.append(move[-1].start)
                 taken.update(reach)
-                if len(new_words) == budget:
+                if not (budget := budget - 1):
                     break
         return sorted(edits, key=lambda edit: edit.start)
 
@@ -204,7 +222,7 @@ def _listed_words(
     return found
 
 
-@lru_cache(maxsize=512)  # A rejected variant is drawn again from the same text.
+@per_text  # A rejected variant is drawn again from the same text.
 def _replaceable(
     text: Passage, tier: Tier, is_post: bool = False, lemmas: frozenset[str] | None = None
 ) -> list[Replaceable]:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, takewhile
+from functools import cached_property
+from itertools import chain, takewhile
 from operator import attrgetter, eq
 from random import Random
 
@@ -53,15 +54,13 @@ class MoveSpace:
     def __init__(self, example: Example, search: Search, scope: Scope, rng: Random) -> None:
         self.example = example
         self.language = rules_for(example.text, scope).source
-        # Hyphens and slashes make more words than the window counts, but not without end.
-        self.words = {
-            side: _words(example.side(side), scope.window and 8 * scope.window) for side in _SIDES
-        }
+        self.words = {side: _words(example.side(side)) for side in _SIDES}
         self.names = search.names
         self._sources = search.sources
         self._rng = rng
         self._rejected: dict[frozenset[Move], bool] = {}
         self._tried: list[Move] = []
+        self._left_out: set[Site] = set()
         self._untried: dict[Site, dict[int, list[Move]]] = {}
         for number, source in enumerate(search.sources):
             moves = [self._move(tuple(e), number) for e in source.candidates(example, scope, rng)]
@@ -72,7 +71,9 @@ class MoveSpace:
     def open_moves(self) -> list[Move]:
         """Those that were tried, and a few new ones at each site."""
         moves = list(self._tried)
-        for (_, number), by_source in self._untried.items():
+        for (side, number), by_source in self._untried.items():
+            if (side, number) in self._left_out:
+                continue
             if number == FRAME:
                 new, most = list(chain(*by_source.values())), _NEW_FRAMES
             else:
@@ -82,6 +83,25 @@ class MoveSpace:
                 )
             moves += self._rng.sample(new, most) if len(new) > most else new
         return moves
+
+    @cached_property
+    def single_words(self) -> dict[Site, dict[int, list[Move]]]:
+        """The moves that change one word, and so can all be made together, by their source."""
+        found: dict[Site, dict[int, list[Move]]] = {}
+        for site, by_source in self._untried.items():
+            for move in chain(*by_source.values()):
+                if site[1] != FRAME and move.words == 1:
+                    found.setdefault(site, {}).setdefault(move.source, []).append(move)
+        return found
+
+    def draw_at(self, site: Site, favoured: int | None) -> Move:
+        """One of `single_words`, from the source with this number if it has one."""
+        by_source = self.single_words[site]
+        moves = None if favoured is None else by_source.get(favoured)
+        return self._rng.choice(moves or self._rng.choice(list(by_source.values())))
+
+    def leave_out(self, sites: Iterable[Site]) -> None:
+        self._left_out.update(sites)
 
     def mark_tried(self, moves: Moves) -> None:
         self._tried += filter(self._take, moves)
@@ -96,7 +116,12 @@ class MoveSpace:
 
     def passes(self, moves: Moves) -> bool:
         """Whether each attack accepts its share of the moves."""
-        return not any(self._is_rejected(move.source, moves) for move in moves)
+        return self.accepted(moves) == moves
+
+    def accepted(self, moves: Moves) -> Moves:
+        """Without the shares of the attacks that do not."""
+        rejected = {s for s in {move.source for move in moves} if self._is_rejected(s, moves)}
+        return tuple(move for move in moves if move.source not in rejected)
 
     def variant(self, moves: Sequence[Move]) -> Variant:
         # A frame's insertion comes before a typo in the first word.
@@ -142,9 +167,8 @@ class MoveSpace:
         return max(bisect_right(self.words[side], position, key=attrgetter("start")) - 1, 0)
 
 
-def _words(text: str, most: int | None) -> list[Word]:
-    hits = islice(_WORD_OR_NUMBER.finditer(text), most)
-    return [Word(hit.start(), hit.end(), hit[0]) for hit in hits]
+def _words(text: str) -> list[Word]:
+    return [Word(hit.start(), hit.end(), hit[0]) for hit in _WORD_OR_NUMBER.finditer(text)]
 
 
 def _adds_a_frame(edit: Edit, text: str) -> bool:
@@ -152,5 +176,6 @@ def _adds_a_frame(edit: Edit, text: str) -> bool:
     if edit.new.replace(" ", "") == old:
         return False
     gained = len(edit.new.split()) - len(old.split())
-    at_an_end = not text[: edit.start].strip() or not text[edit.end :].strip()
-    return gained >= 2 or (gained == 1 and edit.start == edit.end and at_an_end and " " in edit.new)
+    if gained == 1 and edit.start == edit.end and " " in edit.new:
+        return not text[: edit.start].strip() or not text[edit.end :].strip()
+    return gained >= 2

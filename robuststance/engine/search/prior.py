@@ -11,7 +11,7 @@ from itertools import chain
 from string import punctuation
 from typing import NamedTuple
 
-from robuststance.engine.search.moves import FRAME, Move, MoveSpace
+from robuststance.engine.search.moves import FRAME, Move, MoveSpace, Site
 from robuststance.text.language import load_language
 from robuststance.text.valence import ratings
 
@@ -60,7 +60,7 @@ class MovePrior:
             ]
         word = self._words[side][number]
         weight = self._weight(word)
-        spread = _LEAST_SPREAD + _SPREAD * weight / self._total**0.5
+        spread = self._spread(weight)
         is_reworded = all(map(self._language.is_word, added))
         hidden = _REWORDING if is_reworded else 1
         kept_valence = sum(map(self._valence, added)) if is_reworded else 0
@@ -70,6 +70,16 @@ class MovePrior:
             Term(move.source, spread, 0, _SOURCE_SPREAD),
             Term(move, spread, 0, _OWN_SPREAD),
         ]
+
+    def of_hiding(self, site: Site) -> tuple[float, float]:
+        """The mean and spread of the harm of hiding a word, by whatever move."""
+        word = self._words[site[0]][site[1]]
+        weight, lost = self._weight(word), self._lost_valence(self._valence(word))
+        mean = _HARM_OF_HIDING_ALL * weight / self._total + lost.weight * lost.mean
+        return mean, self._spread(weight)
+
+    def _spread(self, weight: float) -> float:
+        return float(_LEAST_SPREAD + _SPREAD * weight / self._total**0.5)
 
     def _lost_valence(self, valence: float) -> Term:
         """The way that the text leans is a first guess at what holds the model's answer up."""

@@ -4,17 +4,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from operator import attrgetter
 
+from robuststance.attacks.base import SEARCHED_IN_FULL
 from robuststance.core import Example, Judge, Prediction, Row, Search
+from robuststance.engine.perturbing import batches
 from robuststance.engine.predicting import Advance, Predictor
 from robuststance.engine.search.moves import MoveSpace, words_in
 from robuststance.engine.search.strategy import Query, QueryResult, RowSearch
+from robuststance.engine.search.sweep import LongSearch
 from robuststance.plan.plan import Plan
 from robuststance.results.rows import new_row, row_rng, set_variant
 from robuststance.spec import AttackPlan, RunSpec
+from robuststance.text.passage import passage
 
 # Each search holds all moves of its example, so only this many are alive at once.
-_SEARCHES_AT_ONCE = 256
+_SEARCHES_AT_ONCE, _CHARACTERS_AT_ONCE = 256, 60_000
 _REASONS = {
     "held": "the model held within the budget",
     "already_wrong": "the model is wrong on the unchanged text",
@@ -31,6 +36,7 @@ def search_rows(
     advance: Advance,
 ) -> list[Row]:
     settings, spec = planned.attack, plan.spec
+    scope = spec.scope_of(planned.spec)
     assert isinstance(settings, Search)
 
     def start(example: Example, prediction: Prediction) -> RowSearch | None:
@@ -39,16 +45,21 @@ def search_rows(
         ):
             return None
         rng = row_rng(spec.seed, planned.name, 0, example)
-        space = MoveSpace(example, settings, spec.scope_of(planned.spec), rng)
+        space = MoveSpace(example, settings, scope, rng)
         margin = _margin(prediction, example, predictor) if _is_graded(prediction) else None
-        return RowSearch(space, rng, settings.queries, settings.words, margin)
+        text = max(
+            (passage(example.side(side), scope) for side in space.words), key=attrgetter("length")
+        )
+        if text.length <= SEARCHED_IN_FULL:
+            return RowSearch(space, rng, settings.queries, settings.words, margin)
+        words = text.budget(settings.words)
+        return LongSearch(space, rng, settings.queries, words, margin, few_words=settings.words)
 
     rows: list[Row] = []
-    for first in range(0, len(examples), _SEARCHES_AT_ONCE):
-        part = slice(first, first + _SEARCHES_AT_ONCE)
+    for part in batches(examples, _SEARCHES_AT_ONCE, _CHARACTERS_AT_ONCE):
         searches = list(map(start, examples[part], clean[part]))
 
-        def advance_part(share: float, first: int = first, size: int = len(searches)) -> None:
+        def advance_part(share: float, first: int = part.start, size: int = len(searches)) -> None:
             advance((first + share * size) / len(examples))
 
         _run_together(

@@ -105,21 +105,28 @@ class RowSearch:
     def _fools(self, moves: Moves) -> Asking[bool]:
         key = frozenset(moves)
         if key not in self._results:
-            if not moves or not self._can_ask() or not self.space.passes(moves):
+            if not moves or not self._can_ask() or not self._may_ask_about(moves):
                 return False
             self.queries += 1
-            self.space.mark_tried(moves)
-            self._learn(moves, (yield Query(self.space.variant(moves))))
+            self._results[key] = yield Query(self.space.variant(moves))
+            self._learn(moves, self._results[key])
         return self._results[key].fooled
 
+    def _may_ask_about(self, moves: Moves) -> bool:
+        return self.space.passes(moves)
+
     def _learn(self, moves: Moves, result: QueryResult) -> None:
-        self._results[frozenset(moves)] = result
+        self.space.mark_tried(moves)
         if self.clean_margin is None:
             self._estimates.observe_label(moves, result.fooled)
-            return
+        else:
+            self._estimates.observe(moves, self._harm(result))
+
+    def _harm(self, result: QueryResult) -> float:
+        assert self.clean_margin is not None
         share = 1 - result.margin / min(max(self.clean_margin, _LEAST_MARGIN), 1 / _LEAST_MARGIN)
         share = min(max(share, -1), 1.5)
-        self._estimates.observe(moves, math.copysign(abs(share) ** _MAGNIFIED, share))
+        return math.copysign(abs(share) ** _MAGNIFIED, share)
 
     def _reduce(self, moves: Moves) -> Asking[Moves]:
         """Drops moves, the least harmful first, until each one that is left is needed."""
@@ -135,5 +142,6 @@ class RowSearch:
         if result.fooled:
             self.found, self.label = moves, result.label
         else:
+            self._results[frozenset(moves)] = result
             self._learn(moves, result)
         return result.fooled

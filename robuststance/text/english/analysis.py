@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import accumulate
 
+from robuststance.text.caching import per_text
 from robuststance.text.english.clauses import Sentence
 from robuststance.text.english.tagging import TOKEN, tag, token_scanner
 from robuststance.text.english.tokens import Token, Tokens
@@ -41,7 +41,7 @@ class Analysis:
         return None
 
 
-@lru_cache(maxsize=1024)
+@per_text
 def running_text(text: str, end: int) -> Tokens:
     """The tokens of `text[:end]` with its stops among them, tagged without a dictionary.
 

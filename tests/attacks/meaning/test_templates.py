@@ -73,9 +73,12 @@ def test_a_flipping_template_rejects_the_hashtags_too():
 
 
 def test_nothing_is_appended_beyond_the_window():
-    assert declined(TemplateAttack(templates=["{text}. Yes."]), LONG) == "longer than the window"
-    assert declined(CitationNegation(), LONG) == "longer than the window"
-    assert all(text.endswith("fair. ") for text in variants(Tautology(bank="all"), LONG))
+    appending, scope = TemplateAttack(templates=["{text}. Yes."]), Scope(window=64)
+    assert variants(appending, LONG) == {f"{LONG}Yes. "}
+    assert declined(appending, LONG, scope) == "longer than the window"
+    assert declined(CitationNegation(), LONG, scope) == "longer than the window"
+    truisms = variants(Tautology(bank="all"), LONG, scope=scope)
+    assert all(text.endswith("fair. ") for text in truisms)
 
 
 def test_a_protected_first_word_keeps_its_case():

@@ -49,6 +49,15 @@ def rewritten(texts, spec):
     return [row["variant"] if row["status"] == "valid" else row["reason"] for row in rows]
 
 
+def test_a_long_text_has_one_run_of_sentences_rewritten(server, monkeypatch):
+    opening, last = f"{'very ' * 63}long. ", "The film was very good."
+    monkeypatch.setitem(ANSWERS, opening.strip(), opening.strip())
+    monkeypatch.setitem(ANSWERS, last, "The movie was really good.")
+    rows = perturb([{"text": opening + last}], [server.spec], task="other", draws=6)
+    valid = {row["variant"] for row in rows if row["status"] == "valid"}
+    assert valid == {f"{opening}The movie was really good."}
+
+
 def test_only_an_answer_that_says_the_same_is_valid(server):
     assert rewritten(ANSWERS, server.spec) == [
         "The movie was really good.",
@@ -69,6 +78,14 @@ def test_a_run_that_failed_goes_on_without_asking_again(server):
     assert server.asked == []
     rewritten(["The film was very good."], f"{server.spec},cache=false")
     assert server.asked == ["The film was very good."]
+
+
+def test_the_endpoint_is_named_by_its_host(server, caplog):
+    caplog.set_level("INFO")
+    spec = server.spec.replace("/v1", "/sk-0123/v1?t=sk-4567")
+    (row,) = perturb([{"text": "Nothing to add."}], [spec], task="other")
+    assert row["attack"] == server.spec.replace("/v1", "/...")
+    assert "sk-" not in f"{row}{caplog.text}"
 
 
 def test_it_names_what_it_needs():

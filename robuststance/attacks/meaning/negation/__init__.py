@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from random import Random
 from typing import ClassVar
 
@@ -15,6 +14,7 @@ from robuststance.attacks.meaning.negation.claim_edits import claim_flips
 from robuststance.attacks.meaning.negation.reviews import agrees_with_label, opinion_flips
 from robuststance.checks.template_fit import clean_joins
 from robuststance.core import Check, Edit, Example, Kind, NotApplicable, Scope, Variant
+from robuststance.text.caching import per_text
 from robuststance.text.language import ANALYSER
 from robuststance.text.passage import Passage
 
@@ -54,7 +54,7 @@ class Negation(EditAttack):
         return negations(text)
 
 
-@lru_cache(maxsize=256)  # Two attacks ask, and again for each rejected variant.
+@per_text  # Two attacks ask, and again for each rejected variant.
 def negations(text: Passage) -> list[list[Edit]]:
     if text.scope.task == "sentiment":
         return opinion_flips(text)
