@@ -1,25 +1,32 @@
-"""How often the baseline gate raises a false alarm, and which regressions it finds.
+"""How often the gate raises a false alarm, and which weaknesses and regressions it finds.
 
-    python benchmarks/gate_simulation.py [TRIALS] [alarms|losses|stated|small]...
+    python benchmarks/gate_simulation.py [TRIALS] [TABLE]...
 
-Two simulated models answer the same rows and variants, and the gate's own test compares them.
+The tables are ceiling_alarms, ceiling_power, alarms, new_rows, losses, stated and small. Simulated
+models answer the rows and variants, and the gate's own tests judge them.
 """
 
 import sys
+from dataclasses import replace
 
 import numpy as np
 from simulated import Design, broken_further, simulate_model
 
+from robuststance.gate.harms import excesses, harm_rates
+from robuststance.gate.new_rows import rises
 from robuststance.gate.regression import Margin, changes
-from robuststance.results.stats.intervals import wilson
 from robuststance.results.stats.metrics import Scorer
 from robuststance.results.stats.tally import total
 
 LOSS = 15
+ATTACKS = 3, 20
+CEILINGS = 0.05, 0.10
 FLIP_RATE, DROP = (("attacks", "attack0", figure) for figure in ("flip_rate", "drop"))
 RARE_CLASS = Design(500, shares=(0.01, 0.99), error_rate=0.002, flip_rate=0.002)
 SHAPES = {
     "50 independent rows": Design(50),
+    "100 independent rows": Design(100),
+    "200 independent rows": Design(200),
     "500 independent rows": Design(500),
     "2,773 rows of 227 targets, uneven": Design(2773, 227, skew=0.5),
     "1,300 rows that repeat 381 texts": Design(1300, 381, skew=0.7, alike=1),
@@ -41,10 +48,13 @@ SIZES = [
 ]
 
 
-def simulate_pair(rng, design, rise=0.0):
+def simulate_gold(rng, design):
+    return rng.permutation(np.arange(design.rows) >= design.shares[0] * design.rows).astype(int)
+
+
+def simulate_pair(rng, design, rise=0.0, attacks=3):
     """The new model and its baseline. The new one's first attack flips `rise` more of the rows."""
-    gold = rng.permutation(np.arange(design.rows) >= design.shares[0] * design.rows).astype(int)
-    rates = [design.flip_rate] * 3
+    gold, rates = simulate_gold(rng, design), [design.flip_rate] * attacks
     return (
         simulate_model(rng, design, gold, [rates[0] + rise, *rates[1:]]),
         simulate_model(rng, design, gold, rates, design.baseline_alike),
@@ -100,12 +110,76 @@ def rise_found(rng, design, largest, trials, power=0.8):
     return (np.log(power / (1 - power)) - fit[0]) / fit[1]
 
 
-def alarms(rng, trials):
-    yield f"Equal models, {trials:,} trials each", "False alarms", "95 % interval"
+def over_the_ceiling(rng, design, rates, ceiling, positive=()):
+    """For a model with these true flip rates: whether the pooled rate is over, and a single one."""
+    model = simulate_model(rng, design, simulate_gold(rng, design), rates)
+    model = replace(model, criterion=replace(model.criterion, positive=positive))
+    flip_rate = Scorer.of(model).values(total(model).items())["resilience", "flip_rate"][0]
+    found = excesses(harm_rates(model), lambda _: ceiling)
+    return flip_rate > ceiling, any(one.is_sure for one in found)
+
+
+def _rare(shares, name):
+    return name, *(f"{share:.1%}" for share in shares), bool(max(shares) <= 0.05)
+
+
+def ceiling_alarms(rng, trials):
+    """The rule on single rates is tried at its worst, with every attack just at the ceiling.
+
+    The pooled rate has no allowance for chance, so it is over half of the time there. The whole
+    gate is tried on a model whose attacks' rates are spread evenly from 0 up to the ceiling.
+    """
+    titles = (f"{kind}, {count} attacks" for kind in ("Single", "Whole") for count in ATTACKS)
+    yield f"A ceiling of 5 %, {trials:,} trials each", *titles
+
+    def failures(design, lowest, count):
+        rates = np.linspace(lowest, 0.05, count)
+        return np.array(
+            [over_the_ceiling(rng, design, rates, 0.05, ("class000",)) for _ in range(trials)]
+        )
+
     for name, design in SHAPES.items():
-        count = sum(gate_fails(*simulate_pair(rng, design)) for _ in range(trials))
-        low, high = wilson(count, trials)
-        yield name, f"{count / trials:.1%}", f"{low:.1%} to {high:.1%}", count <= 0.05 * trials
+        if design.baseline_alike is None:
+            single = [failures(design, 0.05, count)[:, 1].mean() for count in ATTACKS]
+            whole = [failures(design, 0, count).any(axis=1).mean() for count in ATTACKS]
+            yield _rare([*single, *whole], name)
+
+
+def ceiling_power(rng, trials):
+    yield "One attack 10 points over, on 200 tested rows", *(f"{n} attacks" for n in ATTACKS)
+    design = Design(200, error_rate=0)
+    for ceiling in 0.01, *CEILINGS, 0.2:
+        rates = ([ceiling + 0.1, *np.linspace(0, ceiling / 2, count - 1)] for count in ATTACKS)
+        found = [
+            np.mean([any(over_the_ceiling(rng, design, each, ceiling)) for _ in range(trials)])
+            for each in rates
+        ]
+        holds = ceiling > max(CEILINGS) or min(found) >= 0.95
+        yield f"A ceiling of {ceiling:.0%}", *(f"{share:.1%}" for share in found), holds
+
+
+def alarms(rng, trials):
+    yield f"Equal models, {trials:,} trials each", *(f"{count} attacks" for count in ATTACKS)
+    for name, design in SHAPES.items():
+        found = [
+            np.mean([gate_fails(*simulate_pair(rng, design, 0, count)) for _ in range(trials)])
+            for count in ATTACKS
+        ]
+        yield _rare(found, name)
+
+
+def new_rows(rng, trials):
+    """Beside these, the shared rows raise their own false alarms."""
+    yield "As many new rows, equally hard", *(f"{count} attacks" for count in ATTACKS)
+
+    def fails(design, count):
+        rates = [design.flip_rate] * count
+        pair = (simulate_model(rng, design, simulate_gold(rng, design), rates) for _ in range(2))
+        return any(one.is_sure for one in rises(*pair, Margin(), attacks=True))
+
+    for name, design in SHAPES.items():
+        if design.baseline_alike is None:
+            yield _rare([np.mean([fails(design, n) for _ in range(trials)]) for n in ATTACKS], name)
 
 
 def losses(rng, trials):
@@ -139,7 +213,7 @@ def small(rng, trials):
 def main(arguments):
     trials = int(arguments.pop(0)) if arguments and arguments[0].isdecimal() else 400
     holds = True
-    for table in alarms, losses, stated, small:
+    for table in ceiling_alarms, ceiling_power, alarms, new_rows, losses, stated, small:
         if arguments and table.__name__ not in arguments:
             continue
         lines = table(np.random.default_rng(1), trials)

@@ -410,8 +410,12 @@ class Row(TypedDict):
     """A remote model's second answer to the unchanged text."""
     spared: NotRequired[bool]
     """No attack was aimed at the example, so it counts in the clean figures alone."""
+    clean_truncated: NotRequired[bool]
+    """The model read only a part of the unchanged text."""
     truncated: NotRequired[bool]
     """An edit fell beyond what the model read."""
+    unread: NotRequired[bool]
+    """Every edit did, and the answer stayed, so the variant tested nothing."""
     cause: NotRequired[Literal["truncation"]]
     """The variant's added text pushed the message past what the model read."""
     search: NotRequired[SearchRecord]

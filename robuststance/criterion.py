@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 from robuststance.core import (
@@ -38,9 +39,12 @@ OF_A_SEARCH: dict[SearchEnd, Outcome] = {
 }
 USUAL_THRESHOLD = 0.5
 _SMALLEST_SCORE = 1e-300
+_ROUNDING = 1e-9
 
 
-def variant_outcome(kind: Kind, status: Status, was_right: bool, is_right: bool) -> Outcome:
+def variant_outcome(
+    kind: Kind, status: Status, was_right: bool, is_right: bool, unread: bool = False
+) -> Outcome:
     """The one definition, from which every figure, example and comparison is counted."""
     if status != "valid":
         return "rejected" if status == "rejected" else "not-applicable"
@@ -48,7 +52,9 @@ def variant_outcome(kind: Kind, status: Status, was_right: bool, is_right: bool)
         return "fixed" if is_right else "already-wrong"
     if kind == "flip":
         return "followed" if is_right else "missed"
-    return "held" if is_right else "broken"
+    if not is_right:
+        return "broken"
+    return "not-applicable" if unread else "held"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +72,8 @@ class Criterion:
     """The classes that the model is there to catch."""
     labelled: bool = True
     """Without gold labels, a variant is held to the model's own answer on the original."""
+    data_labels: tuple[str, ...] = ()
+    """For a multi-label model. Its other labels are held to its own answer on the original."""
 
     def gold(self, label: Answer, clean: Answer) -> Answer:
         """The answer that counts as right for the original, given the model's own."""
@@ -81,7 +89,8 @@ class Criterion:
         gold = self.gold(row["label"], clean)
         expected = as_answer(row["expected"] or gold)
         is_right = answer is not None and as_answer(answer) == expected
-        return variant_outcome(row["kind"], row["status"], clean == gold, is_right)
+        unread = row.get("unread", False)
+        return variant_outcome(row["kind"], row["status"], clean == gold, is_right, unread)
 
     def at(self, given: ThresholdOption, labels: Collection[str]) -> Criterion:
         """With the thresholds of `--threshold`. `labels` are those that can be given, if known."""
@@ -113,11 +122,51 @@ class Criterion:
     def threshold_of(self, label: str) -> float | None:
         return self.thresholds.get(label, self.threshold)
 
-    def answer(self, highest: Answer, scores: Scores | None) -> Answer:
-        """`highest` is the model's own choice, which stands where there is no threshold."""
+    def answer(self, highest: Answer, scores: Scores | None, clean: Scores | None = None) -> Answer:
+        """`highest` is the model's own choice, which stands where there is no threshold.
+
+        For a variant, `clean` holds the scores of its original.
+        """
         if scores is None or not self.needs_scores:
             return highest
-        reached = [label for label in scores if self._above(label, scores) >= 0]
+        answer = self._decided(self._of_the_data(scores))
+        if clean is None or not self.data_labels:
+            return answer
+        now, before = ({*self._reached(each)} - self._data_labels for each in (scores, clean))
+        if self.multi_label:
+            lost = (f"without {label}" for label in before - now)
+            return tuple(sorted([*answer, *(now - before), *lost]))
+        return min(now - before) if now - before and answer == self.otherwise else answer
+
+    def undecided(self, scores: Scores, labels: Collection[str]) -> str | None:
+        """One of `labels` that has no score, and whose score could change the answer."""
+        most = min(scores.values(), default=1)
+        if self.multi_label or self.otherwise is not None:
+            # Such a model may name only the labels that it would give.
+            most = min(most, USUAL_THRESHOLD)
+        elif (rest := 1 - sum(scores.values())) >= 0:
+            most = min(most, rest + _ROUNDING)
+        limits = {label: self.threshold_of(label) for label in labels if label not in scores}
+        limits.pop(self.otherwise or "", None)
+        open_to = [label for label, limit in limits.items() if limit is not None and limit < most]
+        # A single label that reached its threshold beats every lower score.
+        is_settled = not open_to or (not self.multi_label and self._reached(scores))
+        return None if is_settled else min(open_to)
+
+    @cached_property
+    def _data_labels(self) -> frozenset[str]:
+        return frozenset(self.data_labels)
+
+    def _of_the_data(self, scores: Scores) -> Scores:
+        if not self.data_labels:
+            return scores
+        return {label: score for label, score in scores.items() if label in self._data_labels}
+
+    def _reached(self, scores: Scores) -> list[str]:
+        return [label for label in scores if self._above(label, scores) >= 0]
+
+    def _decided(self, scores: Scores) -> Answer:
+        reached = self._reached(scores)
         if not reached and self.otherwise is not None:
             return (self.otherwise,) if self.multi_label else self.otherwise
         if self.multi_label:
@@ -131,10 +180,10 @@ class Criterion:
     def is_fooled(self, expected: Answer, answer: Answer) -> bool:
         """What a search looks for: a wrong answer or, with `positive`, one on the wrong side.
 
-        A language model's reply that is no label is wrong, but it is not a find.
+        A reply that cannot be read is on neither side, and so is always wrong.
         """
         if answer == NO_ANSWER and not self.needs_scores:
-            return False
+            return expected != NO_ANSWER
         if self.positive:
             return self.is_positive(expected) != self.is_positive(answer)
         return answer != expected
@@ -145,6 +194,7 @@ class Criterion:
 
     def margin(self, expected: Answer, scores: Scores) -> float:
         """How far the scores are from fooling the model, in log odds; below 0 they do."""
+        scores = self._of_the_data(scores)
         if self.positive:
             lead = self._lead(self.positive, scores)
             return lead if self.is_positive(expected) else -lead
@@ -178,6 +228,14 @@ class Criterion:
             return unreached
         free = [label for label in others if label not in limited]
         return min(unreached, _log_ratio(ours, free, scores))
+
+
+def completed(scores: Scores, classes: Sequence[str]) -> Scores:
+    """Where one of two classes has a score, the other has the rest."""
+    if len(scores) != 1 or len(classes) != 2 or scores.keys().isdisjoint(classes):
+        return scores
+    rest = round(1 - sum(scores.values()), 12)
+    return {label: scores.get(label, rest) for label in classes}
 
 
 def parse_thresholds(given: ThresholdOption) -> dict[str | None, float]:

@@ -58,9 +58,11 @@ class Delivery:
     def _save(self, run: Run) -> None:
         if (out := self.outputs.out) is None:
             return
-        if self.gate and not self.gate.may_replace(out, run.gate):
-            log.info(
-                "The run is not saved: %s is its baseline, which only a passing run replaces.", out
+        if self.gate and not (run.gate and run.gate.passed) and Path(out, SUMMARY_FILE).exists():
+            log.warning(
+                "The run is not saved: %s holds a run, which only a passing one replaces. To keep "
+                "this one, name another --out.",
+                out,
             )
             return
         run.save(out)

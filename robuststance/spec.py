@@ -124,6 +124,10 @@ class RunSpec:
     partial: bool = False
     """The headline is `resilience.partial`, not `resilience.relative`."""
     attacks: Mapping[str, AttackSpec] = field(default_factory=dict)
+    made_by: str = ""
+    """A digest of the code and data that make variants and searches."""
+    variants_by: str = ""
+    """The same, or that of the baseline whose variants were replayed."""
     unknown: Mapping[str, Any] = field(default_factory=dict)
     """Keys that a later version has stored, which saving the run again must not lose."""
 

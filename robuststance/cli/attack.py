@@ -76,7 +76,7 @@ def present(make_run: Callable[..., Run], *, as_json: bool, **options: Any) -> N
         _show(stopped.run, as_json)
         raise
     _show(run, as_json)
-    conclude(run, run.gate, reports, terminal(stderr=as_json))
+    conclude(run, reports, terminal(stderr=as_json))
 
 
 def _show(run: Run, as_json: bool) -> None:

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from robuststance.results.run import Run
-    from robuststance.results.schema import GateResult
 
 _GATE_FAILED = 1
 _STARTER_FILE = "gate.toml"
@@ -37,10 +36,8 @@ saved_run_options = together(
 )
 
 
-def judge_saved(
-    folder: str, options: dict[str, Any], *, required: bool = False
-) -> tuple[Run, GateResult | None]:
-    """The run and its verdict."""
+def judge_saved(folder: str, options: dict[str, Any], *, required: bool = False) -> Run:
+    """With its verdict in `gate`."""
     from robuststance.gate.checking import Gate
     from robuststance.results.run import as_run
 
@@ -51,15 +48,16 @@ def judge_saved(
     if required and run is not stored:
         for warning in run.record["warnings"]:
             say(warning, heading="Warning", colour="yellow")
-    return run, gate.for_rescored(stored, run).verdict(run) if gate else None
+    run.gate = gate.for_rescored(stored, run).verdict(run) if gate else None
+    return run
 
 
-def conclude(run: Run, result: GateResult | None, reports: ReportOptions, console: Console) -> None:
+def conclude(run: Run, reports: ReportOptions, console: Console) -> None:
     """Prints the verdict, writes the reports, and exits with 1 if a rule failed."""
     from robuststance.reports.files import write_reports
     from robuststance.reports.terminal import print_gate
 
-    if result:
+    if result := run.gate:
         print_gate(result, console)
     write_reports(run, result, reports, invocation())
     if result and not result.passed:
@@ -77,8 +75,8 @@ def command(folder: str, init: bool, **options: Any) -> None:
     from robuststance.results.run import as_run
 
     if not init:
-        run, result = judge_saved(folder, options, required=True)
-        conclude(run, result, take(ReportOptions, options), terminal())
+        run = judge_saved(folder, options, required=True)
+        conclude(run, take(ReportOptions, options), terminal())
         return
     path = Path(options.pop("gate") or _STARTER_FILE)
     rescoring = options.pop("threshold"), options.pop("positive")
@@ -95,8 +93,8 @@ def _write_starter(run: Run, path: Path) -> None:
     if path.exists() and not is_stream(path):
         raise InputError(f"{path} exists already. Remove it, or name another file with --gate.")
     write_text(path, starter_gate(run.record))
-    ceiling = flip_rate_ceiling(run.record)
-    simplest = f" For its main limit alone, use --max-flip-rate {ceiling:g}." if ceiling else ""
+    ceiling = flip_rate_ceiling(run)
+    simplest = f" For one ceiling alone, use --max-flip-rate {ceiling:g}." if ceiling else ""
     say(f"Wrote {path}. Use it with --gate {path}.{simplest}")
     for rule in basic_rules(run):
         if not rule.passed:

@@ -21,8 +21,8 @@ def command(folder: str, **options: Any) -> None:
     """
     from robuststance.reports.terminal import print_run
 
-    run, result = judge_saved(folder, options)
+    run = judge_saved(folder, options)
     reports = take(ReportOptions, options)
     if reports == ReportOptions():
         print_run(run, terminal(), command=invocation())
-    conclude(run, result, reports, terminal())
+    conclude(run, reports, terminal())

@@ -137,7 +137,7 @@ class LabelMap:
                 "--classes (labels= in Python), or match them with --labels DATA=MODEL,..."
             )
         if self.multi_label and not same:
-            log.warning("No row has the model's label %r, so it is left out.", answer)
+            log.info("No row has %r: a variant must keep the model's own answer.", answer)
             return f"{answer} (model)" if answer in labels else answer
         is_position = key.isdigit() and len(labels) > 2
         matches = (
@@ -196,7 +196,7 @@ def match_labels(
     if unknown:
         raise _unknown_label(dataset, unknown, declared, bool(matched), multi_label)
     if multi_label and (lacking := [name for name in declared if name not in matched.values()]):
-        log.warning("No row has the model's labels %s, so they are left out.", listing(lacking))
+        log.info("No row has %s: a variant must keep the model's own answer.", listing(lacking))
     result.to_model = dict(sorted(matched.items()))
     return result
 

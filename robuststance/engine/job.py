@@ -9,7 +9,7 @@ from functools import partial
 from robuststance.core import Answer, Example, Mode, ModelInput, Prediction, Progress, Row
 from robuststance.engine.perturbing import variant_rows
 from robuststance.engine.predicting import Advance, Predictor
-from robuststance.engine.truncation import mark_truncation
+from robuststance.engine.truncation import mark_truncation, mark_unread, read_by
 from robuststance.plan.plan import Plan
 from robuststance.results.rows import is_scored
 
@@ -71,7 +71,8 @@ class Job:
         clean = predictor.predict(inputs, advance=step(0))
         answers = self._answers(shard, clean)
         rows = list(shard.with_variants(self.plan).rows)
-        self._score(rows, step(1))
+        originals = dict(zip(answers, clean, strict=True))
+        self._score(rows, originals, step(1))
         mark_truncation(rows, predictor)
         # A search, and --only, go by the answer that counts as right.
         held_to = [
@@ -84,15 +85,22 @@ class Job:
 
             found = search_rows(search, held_to, clean, self.plan, predictor, step(index))
             # Its finds were confirmed in the mode `exact`, so asking again costs nothing.
-            self._score([row for row in found if is_scored(row)], mode="exact")
+            self._score([row for row in found if is_scored(row)], originals, mode="exact")
             for row, example in zip(found, shard.examples, strict=True):
                 row["label"] = row["expected"] = example.label
             rows += found
         position = {example.id: at for at, example in enumerate(shard.examples)}
         scores = [predictor.stored_scores(prediction) for prediction in clean]
         spared = {example.id for example in held_to if spec.reason_to_spare(example)}
+        cut = {
+            number
+            for number, item in zip(answers, inputs, strict=True)
+            if read_by(predictor, item, originals[number])
+        }
         for row in rows:
             row["clean_prediction"] = answers[row["id"]]
+            if row["id"] in cut:
+                row["clean_truncated"] = True
             if row["id"] in spared:
                 row["spared"] = True
             if own := scores[position[row["id"]]]:
@@ -125,7 +133,11 @@ class Job:
         return dict(zip(ids, map(self.predictor.answer, predictions), strict=True))
 
     def _score(
-        self, rows: Sequence[Row], advance: Advance | None = None, mode: Mode = "usual"
+        self,
+        rows: Sequence[Row],
+        originals: Mapping[int, Prediction],
+        advance: Advance | None = None,
+        mode: Mode = "usual",
     ) -> None:
         predictor = self.predictor
         for row in rows:
@@ -133,11 +145,10 @@ class Job:
         scored = [row for row in rows if is_scored(row)]
         inputs = [predictor.row_input(row) for row in scored]
         for row, prediction in zip(scored, predictor.predict(inputs, mode, advance), strict=True):
-            row["prediction"] = predictor.answer(prediction)
+            row["prediction"] = predictor.answer(prediction, originals[row["id"]])
             if prediction.probabilities:
                 row["scores"] = predictor.stored_scores(prediction)
-            if predictor.misses_an_edit(row, prediction):
-                row["truncated"] = True
+            mark_unread(row, prediction, originals[row["id"]], predictor)
 
 
 def run_here(

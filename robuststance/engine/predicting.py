@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from robuststance.classifiers.model import Model
 from robuststance.core import (
@@ -19,12 +20,11 @@ from robuststance.core import (
     Prediction,
     Row,
     Shape,
-    Side,
     Variant,
     labels_in,
     model_input,
 )
-from robuststance.criterion import Criterion
+from robuststance.criterion import Criterion, Scores, completed
 from robuststance.data.labels import LabelMap
 
 _ALL_SCORES = 10
@@ -47,6 +47,8 @@ class Predictor:
     shape: Shape
     labels: LabelMap
     criterion: Criterion
+    reach: int | None = None
+    """The words of a text that the model was found to read, where it does not say so itself."""
     spellings: set[str] = field(default_factory=set)
     """The labels that the model has answered with."""
     _known: dict[Mode, dict[ModelInput, Prediction]] = field(default_factory=dict)
@@ -121,12 +123,18 @@ class Predictor:
                 found[at] = prediction
         return found
 
-    def scores(self, prediction: Prediction) -> dict[str, float]:
-        """By the data's labels. Of a multi-label model, those that the data lacks are left out."""
+    def scores(self, prediction: Prediction) -> Scores:
+        """In the data's spelling."""
         names, given = self._score_names, prediction.probabilities or {}
         if not given.keys() <= names.keys():
             names |= {label: self._score_name(label) for label in given if label not in names}
-        return {name: score for label, score in given.items() if (name := names[label])}
+        scores = {name: score for label, score in given.items() if (name := names[label])}
+        return scores if self.labels.multi_label else completed(scores, self._classes)
+
+    @cached_property
+    def _classes(self) -> list[str]:
+        of_model = map(self.labels.to_data, self.labels.model_labels or ())
+        return [*dict.fromkeys([*self.labels.data_labels, *of_model, *self.criterion.thresholds])]
 
     def _score_name(self, label: str) -> str | None:
         try:
@@ -135,8 +143,7 @@ class Predictor:
             # Only an answer must be one of the data's labels.
             return None if self.labels.multi_label else label
         self.spellings.add(label)
-        known = self.labels.data_labels
-        return None if self.labels.multi_label and known and name not in known else name
+        return name
 
     def stored_scores(self, prediction: Prediction) -> dict[str, float]:
         """Of many labels only the highest, so that a run grows with its rows alone."""
@@ -151,34 +158,28 @@ class Predictor:
             del ranked[kept:]
         return {label: round(score, 6) for label, score in ranked}
 
-    def answer(self, prediction: Prediction) -> Answer:
+    def answer_to(self, variant: Variant, prediction: Prediction) -> Answer:
+        if not self.criterion.data_labels:
+            return self.answer(prediction)
+        return self.answer(prediction, *self.predict([self.clean_input(variant.original)]))
+
+    def answer(self, prediction: Prediction, clean: Prediction | None = None) -> Answer:
+        """For a variant, `clean` is the prediction for its original."""
         if not self.criterion.needs_scores:
             return self.labels.to_data(prediction.label)
-        if prediction.probabilities is not None:
-            return self.criterion.answer(NO_ANSWER, self.scores(prediction))
-        if prediction.label == NO_ANSWER:
+        if prediction.probabilities is None and prediction.label == NO_ANSWER:
             return NO_ANSWER
+        lack = "answers with labels alone"
+        if prediction.probabilities is not None:
+            scores = self.scores(prediction)
+            if not (label := self.criterion.undecided(scores, self._classes)):
+                before = self.scores(clean) if clean and self.criterion.data_labels else None
+                return self.criterion.answer(NO_ANSWER, scores, before)
+            lack = f"gave none for '{label}'"
         raise InputError(
-            f"--threshold needs scores, and {self.classifier.info.name} answers with labels "
-            "alone. Let it return {label: score} for each text, or leave the flag out."
+            f"--threshold needs scores, and {self.classifier.info.name} {lack}. Let it return "
+            "{label: score} with every label for each text, or leave the flag out."
         )
-
-    def misses_an_edit(self, row: Row, prediction: Prediction) -> bool:
-        """Whether an edit of the row's variant begins beyond what the model read."""
-        if prediction.read is None:
-            return False
-        read: dict[Side, int] = {
-            "text": prediction.read[-1 if self.shape == "target" else 0],
-            "second": prediction.read[-1],
-        }
-        length = {"text": len(row["variant"] or ""), "second": len(row["variant_second"] or "")}
-        shift = dict.fromkeys(read, 0)
-        for edit in row["edits"]:
-            side = edit["side"]
-            if read[side] < length[side] and edit["start"] + shift[side] >= read[side]:
-                return True
-            shift[side] += len(edit["new"]) - len(edit["old"])
-        return False
 
 
 def learn_unmatched(model: Classifier, shape: Shape, dataset: Dataset, labels: LabelMap) -> None:

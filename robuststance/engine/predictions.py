@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from robuststance.core import Answer, Dataset, Example, InputError, ModelError, Row
-from robuststance.criterion import Criterion
+from robuststance.criterion import USUAL_THRESHOLD, Criterion
 from robuststance.data.labels import LabelMap, match_labels
 from robuststance.files import StrPath
 from robuststance.plan.plan import Plan
@@ -41,7 +41,10 @@ def read_predicted(
     for line in lines if predictions is None else read_lines(predictions):
         answers.add(line)
     answers.fill(rows, str(predictions or variants))
-    criterion = Criterion(multi_label=dataset.multi_label, labelled=dataset.labelled)
+    own = labels.data_labels if dataset.multi_label else ()
+    criterion = Criterion(
+        multi_label=dataset.multi_label, labelled=dataset.labelled, data_labels=own
+    )
     spec = replace(spec, opposites=opposites, correctness=("none",), criterion=criterion)
     return dataset, replayed.added_to(Plan(spec)), labels
 
@@ -93,8 +96,7 @@ class _Answers:
             raise line.error(f"'{column}' must be {wanted}, as the data's are, not {answer!r}.")
         try:
             if isinstance(answer, list):
-                given = {self.labels.to_data(str(label)) for label in answer}
-                return tuple(sorted(given.intersection(self.labels.data_labels)))
+                return tuple(sorted({self.labels.to_data(str(label)) for label in answer}))
             return self.labels.to_data(str(answer))
         except ModelError as error:
             raise line.error(str(error)) from error
@@ -102,6 +104,8 @@ class _Answers:
     def fill(self, rows: Sequence[Row], source: str) -> None:
         known: set[Key] = set()
         missing: dict[Key, None] = {}
+        own = self.labels.data_labels
+        criterion = Criterion(multi_label=True, threshold=USUAL_THRESHOLD, data_labels=own)
 
         def answer(key: Key, needed: bool) -> Answer | None:
             known.add(key)
@@ -111,8 +115,13 @@ class _Answers:
 
         for row in rows:
             clean = answer((row["id"], CLEAN, 0), needed=True)
-            row["clean_prediction"] = "" if clean is None else clean
-            row["prediction"] = answer((row["id"], row["attack"], row["draw"]), is_scored(row))
+            variant = answer((row["id"], row["attack"], row["draw"]), is_scored(row))
+            if isinstance(clean, tuple):
+                before = dict.fromkeys(clean, 1.0)
+                clean = criterion.answer(clean, before)
+                if variant is not None:
+                    variant = criterion.answer(variant, dict.fromkeys(variant, 1.0), before)
+            row["clean_prediction"], row["prediction"] = "" if clean is None else clean, variant
         extra = [key for key in self.given if key not in known]
         faults = {"missing": [*missing], "extra": extra, "repeated": self.repeated}
         if problems := [_named(fault, keys) for fault, keys in faults.items() if keys]:

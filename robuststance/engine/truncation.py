@@ -1,16 +1,45 @@
-"""Tells whether a variant's added text pushed the message past what the model reads."""
+"""What a model did not read: edits beyond its reach, and messages that padding pushed there."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
-from robuststance.core import Prediction, Row, Side, model_input
+from robuststance.core import ModelInput, Prediction, Row, Side, model_input
 from robuststance.engine.predicting import Predictor
+from robuststance.engine.reach import alike, end_of_word
 from robuststance.results.rows import is_scored
 
 # No model reads less than this, so a shorter addition is not worth two more queries.
 _LEAST_WORDS = 64
+
+
+def read_by(ask: Predictor, item: ModelInput, prediction: Prediction) -> tuple[int, ...] | None:
+    """The characters of each field that the model read, unless it read them all."""
+    if prediction.read is not None or ask.reach is None:
+        return prediction.read
+    *target, text = [item] if isinstance(item, str) else item
+    end = end_of_word(text, ask.reach)
+    return (*map(len, target), end) if text[end:].strip() else None
+
+
+def mark_unread(row: Row, prediction: Prediction, clean: Prediction, ask: Predictor) -> None:
+    """Sets `truncated` and `unread` on a row that has its answer."""
+    if prediction.read is None and ask.reach is None:
+        return
+    if not (ends := read_by(ask, ask.row_input(row), prediction)):
+        return
+    read: dict[Side, int] = {"text": ends[-1 if ask.shape == "target" else 0], "second": ends[-1]}
+    length = {"text": len(row["variant"] or ""), "second": len(row["variant_second"] or "")}
+    shift, beyond = dict.fromkeys(read, 0), 0
+    for edit in row["edits"]:
+        side = edit["side"]
+        beyond += read[side] < length[side] and edit["start"] + shift[side] >= read[side]
+        shift[side] += len(edit["new"]) - len(edit["old"])
+    if beyond:
+        row["truncated"] = True
+        is_the_same = row["prediction"] == ask.answer(clean)
+        if beyond == len(row["edits"]) and row["kind"] == "keep" and is_the_same:
+            row["unread"] = True
 
 
 def mark_truncation(rows: Sequence[Row], ask: Predictor) -> None:
@@ -32,7 +61,7 @@ def mark_truncation(rows: Sequence[Row], ask: Predictor) -> None:
     alone = ask.predict([ask.row_input(_moved(row, keep=False)) for row, _ in unexplained])
     swapped = ask.predict([ask.row_input(_moved(row, keep=True)) for row, _ in unexplained])
     for (row, prediction), without, other_end in zip(unexplained, alone, swapped, strict=True):
-        if _alike(prediction, without) and ask.answer(other_end) != ask.answer(without):
+        if alike(prediction, without) and ask.answer(other_end) != ask.answer(without):
             row["cause"] = "truncation"
 
 
@@ -65,9 +94,3 @@ def _moved(row: Row, keep: bool) -> Row:
 
 def _message(row: Row, side: Side) -> str:
     return row["text"] if side == "text" else row["second"] or ""
-
-
-def _alike(one: Prediction, other: Prediction) -> bool:
-    scores, others = one.probabilities or {}, other.probabilities or {}
-    same = (math.isclose(scores[label], others.get(label, 0), rel_tol=1e-4) for label in scores)
-    return one.label == other.label and all(same)

@@ -6,18 +6,21 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from robuststance.core import NO_ANSWER, labels_in
 from robuststance.gate.file import Limit
+from robuststance.gate.harms import excesses, unreadable_rates
 from robuststance.results.run import INTERRUPTED, Run
 from robuststance.results.schema import RuleResult, RunRecord
 from robuststance.results.stats.cautions import (
     METRIC_NAMES,
+    rows_needed,
     rows_tested,
     too_few_tested,
     why_untested,
 )
 from robuststance.results.stats.chance import CLEAR_LEAD, chance
 from robuststance.results.stats.outcomes import Outcomes
-from robuststance.results.stats.tally import RATES
+from robuststance.results.stats.tally import RATES, line_flags
 
 SHARE_FOR_RESILIENCE = 0.2
 OTHER_ANSWERS = 5
@@ -27,6 +30,8 @@ def basic_rules(run: Run, limits: Sequence[Limit] = ()) -> Iterator[RuleResult]:
     summary = run.record
     if summary.get("interrupted"):
         yield RuleResult("the run is whole", False, f"{INTERRUPTED} Repeat it.")
+    if summary["clean"]["no_answer"]:
+        yield readable(run.outcomes)
     if run.outcomes.labelled:
         yield (majority := _beats_majority(summary))
         if majority.passed:
@@ -38,6 +43,39 @@ def basic_rules(run: Run, limits: Sequence[Limit] = ()) -> Iterator[RuleResult]:
     yield RuleResult("some attack changed rows", tested > 0, message, tested)
     if tested:
         yield _enough_rows(summary, limits)
+        yield from _positives_tested(run)
+
+
+def readable(outcomes: Outcomes) -> RuleResult:
+    name = "its replies can be read"
+    for found in excesses(unreadable_rates(outcomes)):
+        if found.is_sure:
+            fix = "Those rows cannot be tested. Make the model answer with one of the labels."
+            message = f"{found.subject.told(found.share)}. {fix}"
+            return RuleResult(name, False, message, found.share.rate)
+    return RuleResult(name, True, "No class has more than a few replies that cannot be read.")
+
+
+def _positives_tested(run: Run) -> Iterator[RuleResult]:
+    outcomes, only = run.outcomes, run.spec.only
+    if not (labels := [x for x in outcomes.criterion.positive if not only or x in only]):
+        return
+    is_tested = np.zeros(len(outcomes.examples), bool)
+    for name, lines in outcomes.lines.items():
+        flags = line_flags(outcomes, name)
+        is_tested[lines["example"][flags["at_risk"] | flags.get("caught", False)]] = True
+    for label in labels:
+        has_label = np.array([label in labels_in(answer) for answer in outcomes.answers])
+        own = has_label[outcomes.examples["gold"]] & outcomes.aimed
+        caught = int((own & outcomes.catches[outcomes.examples["clean"]]).sum())
+        tested, needed = int((own & is_tested).sum()), rows_needed(caught)
+        message = (
+            f"The model caught {caught:,} of the {own.sum():,} rows of {label}, and the attacks "
+            f"tested {tested:,}."
+        )
+        if tested < needed:
+            message += f" At least {needed} must be tested. Add rows of it that the model catches."
+        yield RuleResult(f"rows of {label} were tested", tested >= needed, message, tested)
 
 
 def changed_rows(summary: RunRecord, name: str) -> RuleResult:
@@ -78,8 +116,10 @@ def _beats_chance(outcomes: Outcomes) -> RuleResult:
 
 
 def _varies(outcomes: Outcomes) -> RuleResult:
-    rows = len(outcomes.examples)
-    others = rows - int(np.bincount(outcomes.examples["clean"]).max())
+    answers, rows = outcomes.examples["clean"], len(outcomes.examples)
+    if unreadable_rates(outcomes):
+        answers = answers[answers != outcomes.code(NO_ANSWER)]
+    others = len(answers) - int(np.bincount(answers).max(initial=0))
     needed = max(min(OTHER_ANSWERS, rows // 10), 1)
     message = f"{others:,} of {rows:,} rows got another answer than the commonest."
     if others < needed:

@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from robuststance.core import Dataset, InputError
 from robuststance.criterion import ThresholdOption
 from robuststance.files import StrPath
 from robuststance.gate.baseline import against_baseline, refuse_baseline
 from robuststance.gate.basics import basic_rules, changed_rows
+from robuststance.gate.ceilings import Ceilings
 from robuststance.gate.file import GateFile, Limit, read_gate
 from robuststance.gate.limits import LimitChecker
 from robuststance.results import pairing
 from robuststance.results.run import Run, as_run
-from robuststance.results.schema import GateResult, RunRecord
+from robuststance.results.schema import GateResult
 from robuststance.results.stats.cautions import CONSISTENCY
 from robuststance.validation import unknown
-
-_log = logging.getLogger("robuststance")
 
 
 class GateFailed(AssertionError):
@@ -61,7 +58,10 @@ class Gate:
                 f"--min-resilience is in points from 0 to 100, not {min_resilience:g}."
             )
         if min_resilience is not None and 0 < min_resilience <= 1:
-            _log.warning(f"Resilience is in points: {min_resilience:g} means {min_resilience:g} %.")
+            raise InputError(
+                f"--min-resilience is in points, so {min_resilience:g} would pass nearly any "
+                f"model. For {min_resilience:.0%}, write {100 * min_resilience:g}."
+            )
         share = None if max_flip_rate is None else _share(max_flip_rate)
         file = GateFile() if gate is None else read_gate(gate)
         if (share, min_resilience, baseline) == (None, None, None) and not (
@@ -95,12 +95,6 @@ class Gate:
         if self.baseline:
             refuse_baseline(pairing.other_attacks(self.baseline.record, names))
 
-    def may_replace(self, folder: StrPath, result: GateResult | None) -> bool:
-        """Only a run that has passed takes the place of its baseline."""
-        kept = self.baseline.folder if self.baseline else None
-        is_baseline = kept and kept.exists() and Path(folder).exists() and kept.samefile(folder)
-        return not is_baseline or (result is not None and result.passed)
-
     def for_rescored(self, run: Run, rescored: Run) -> Gate:
         """The baseline loses the searches that scoring anew took from the run."""
         gone = run.outcomes.attacks.keys() - rescored.outcomes.attacks.keys()
@@ -114,25 +108,33 @@ class Gate:
         return replace(self, baseline=old.with_only(old.spec.attacks.keys() - gone))
 
     def verdict(self, run: Run) -> GateResult:
-        summary = run.record
-        self.check_attacks(summary["attacks"])
-        headline = "partial" if run.spec.partial else "relative"
-        limits = list(self.file.limits)
+        self.check_attacks(run.spec.attacks)
+        asked = []
         if self.min_resilience is not None:
-            limits.insert(0, Limit(("resilience", headline), "min", self.min_resilience))
-        if self.max_flip_rate is not None:
-            limits.insert(0, Limit(("resilience", "flip_rate"), "max", self.max_flip_rate))
-        rules = [*basic_rules(run, limits), *(changed_rows(summary, n) for n in self.file.attacks)]
+            headline = "partial" if run.spec.partial else "relative"
+            asked.append(Limit(("resilience", headline), "min", self.min_resilience))
+        ceilings = Ceilings(self.max_flip_rate, self.file, run.spec.attacks)
+        limits = [*ceilings.pooled_limit(), *asked, *self.file.limits]
+        rules = [*basic_rules(run, limits)]
+        rules += (changed_rows(run.record, name) for name in self.file.attacks)
+        result = GateResult(tuple(rules), () if run.outcomes.labelled else (CONSISTENCY,))
+        result += ceilings.verdict(run) + self._within_limits(run, asked)
+        if self.baseline:
+            result += against_baseline(run, self.baseline, self.file.margin)
+        # An attack's own limit in the file is its ceiling too, and fails only once.
+        return replace(result, rules=tuple({rule.name: rule for rule in result.rules}.values()))
+
+    def _within_limits(self, run: Run, asked: list[Limit]) -> GateResult:
         checker = LimitChecker(run)
+        of_flags = [rule for limit in asked for rule in checker.check(limit)]
         try:
-            rules += (result for limit in limits for result in checker.check(limit))
+            of_file = [rule for limit in self.file.limits for rule in checker.check(limit)]
         except InputError as error:
             raise InputError(f"{self.source}: {error}") from None
-        notes = (*([] if run.outcomes.labelled else [CONSISTENCY]), *_doubts(summary, limits))
-        if self.baseline is None:
-            return GateResult(tuple(rules), notes)
-        found = against_baseline(run, self.baseline, self.file.margin)
-        return GateResult((*rules, *found.rules), (*notes, *found.notes))
+        grounds = [f"The {rule.message}" for rule in of_flags]
+        if of_file:
+            grounds.append(f"Every limit in {self.source} holds.")
+        return GateResult((*of_flags, *of_file), grounds=tuple(grounds))
 
 
 def check_gate(
@@ -177,20 +179,6 @@ def assert_robust(
         raise GateFailed(run, result)
 
 
-def _doubts(summary: RunRecord, limits: list[Limit]) -> Iterator[str]:
-    """A limit is held against the measured figure; say where the rows cannot vouch for it."""
-    rate = summary["resilience"]["flip_rate"]
-    _, high = summary["intervals"]["resilience"]["flip_rate"] or (0, 0)
-    for limit in limits:
-        is_ceiling = limit == Limit(("resilience", "flip_rate"), "max", limit.value)
-        if is_ceiling and rate is not None and rate <= limit.value < high:
-            yield (
-                f"The flip rate of {rate:.1%} is within the limit, but its interval reaches "
-                f"{high:.1%}. More rows would settle it."
-            )
-            return
-
-
 def _share(given: float | str) -> float:
     text = str(given).strip()
     try:
@@ -202,6 +190,6 @@ def _share(given: float | str) -> float:
             f"--max-flip-rate is a share from 0 to 1, as in 0.05, or a percentage, as in 5%; "
             f"not '{text}'."
         )
-    if share == 1 and not text.endswith("%"):
-        _log.warning("--max-flip-rate 1 lets every answer flip. For one in a hundred, write 1%.")
+    if given == "1":
+        raise InputError("--max-flip-rate 1 can be read in two ways. Write 1% or 100%.")
     return share

@@ -34,7 +34,7 @@ class LimitChecker:
             yield self._check(limit)
             return
         attacks = self._run.spec.attacks
-        names = [name for name, attack in attacks.items() if _is_about(limit.path[2], attack)]
+        names = [name for name, attack in attacks.items() if is_about(limit.path[2], attack)]
         if not names:
             yield RuleResult(_name(limit), False, f"No attack of the run has {limit.path[2]}.")
         for name in names:
@@ -131,7 +131,7 @@ class LimitChecker:
         return set(grouping.names) - present
 
 
-def _is_about(figure: str, attack: AttackSpec) -> bool:
+def is_about(figure: str, attack: AttackSpec) -> bool:
     """Which attacks `*` stands for: one limit cannot suit typos, negation and a search alike."""
     if figure in SEARCH_FIGURES:
         return bool(attack.search)

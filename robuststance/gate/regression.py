@@ -33,19 +33,18 @@ from robuststance.results.stats.tally import (
 )
 
 EXCHANGES = 1000
-LARGE_LOSS = 14.0
+LARGE_LOSS, ONE_SIDED_LOSS = 14.0, 9.0
 """Points beyond the tolerance."""
-ONE_SIDED_LOSS = 9.0
-LOST_FOR_EACH_GAINED = 5
-_ROWS_FOR_LARGE, _ROWS_FOR_ONE_SIDED = 450, 200
-"""On fewer rows, chance alone gives larger losses."""
-_MANY_LOST = 10
-"""Fewer answers may well all fall one way by chance."""
+_LARGE_ROWS = 70
+_ONE_SIDED_WEIGHT = 200
+"""Points times answers lost. Chance alone loses many points on few rows."""
+_LOST_FOR_EACH_GAINED = 5
+_RARE = 0.1
 _ENOUGH_CLUSTERS = 200
 _MOST_CAUTION = 5
 _HIGHER_IS_BETTER = {"score", "sensitivity"}
 
-Ground = Literal["undefined", "significant", "large", "one-sided"]
+Ground = Literal["undefined", "significant", "large", "one-sided", "rare class"]
 
 
 @dataclass(frozen=True)
@@ -88,19 +87,20 @@ class FigureChange:
             return "significant"
         if self.harm >= self._large(margin):
             return "large"
-        one_sided = self.lost >= LOST_FOR_EACH_GAINED * self.gained and self.lost > 0
-        return "one-sided" if one_sided and self.harm >= self._one_sided(margin) else None
+        if not self.lost or self.lost < _LOST_FOR_EACH_GAINED * self.gained:
+            return None
+        weight = self.harm * min(self.lost, self.harm / 100 * self.rows)
+        if self.harm >= margin.tolerance + ONE_SIDED_LOSS and weight >= _ONE_SIDED_WEIGHT:
+            return "one-sided"
+        is_rare = self.path[-1] in ("score", "drop") and self.lost <= _RARE * self.rows
+        return "rare class" if is_rare and self.harm >= margin.tolerance + LARGE_LOSS else None
 
     def smallest_found(self, margin: Margin) -> float:
         """About the smallest loss, in points, that would have failed."""
         return max(margin.tolerance, min(self.detectable, self._large(margin)))
 
     def _large(self, margin: Margin) -> float:
-        return margin.tolerance + LARGE_LOSS * max(1, _ROWS_FOR_LARGE / self.rows)
-
-    def _one_sided(self, margin: Margin) -> float:
-        loss = ONE_SIDED_LOSS if self.lost >= _MANY_LOST else LARGE_LOSS
-        return margin.tolerance + loss * sqrt(max(1, _ROWS_FOR_ONE_SIDED / self.rows))
+        return max(margin.tolerance + LARGE_LOSS, 100 * _LARGE_ROWS / self.rows)
 
 
 def changes(new: Outcomes, old: Outcomes, margin: Margin) -> list[FigureChange]:
@@ -128,7 +128,7 @@ def changes(new: Outcomes, old: Outcomes, margin: Margin) -> list[FigureChange]:
         part = path[: 2 if path[0] == "attacks" else 1]
         worse = _errors(after[part], path) - _errors(before[part], path)
         reached, tested = _rows(before[part], before[CLEAN], path)
-        if units.count < MIN_TOPICS and reached < _ROWS_FOR_LARGE:
+        if units.count < MIN_TOPICS and reached * LARGE_LOSS < 100 * _LARGE_ROWS:
             reached = min(reached, units.count)  # The rows repeat a few texts.
         return FigureChange(
             path,

@@ -6,15 +6,19 @@ import json
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 from robuststance.gate.basics import SHARE_FOR_RESILIENCE
 from robuststance.gate.file import GATE_FORMAT
+from robuststance.gate.harms import excesses, harm_rates, usual_limit
 from robuststance.gate.regression import Margin
+from robuststance.results.run import Run
 from robuststance.results.schema import Interval, RunRecord
 from robuststance.results.stats.cautions import too_few_tested, why_untested
 from robuststance.results.stats.metrics import is_share
 
 _SPARE_POINTS = 1.0
+_HIGHEST_CEILING = 0.3
 _HARMS = "flip_rate", "evasion_rate", "overblock_rate"
 
 
@@ -22,10 +26,16 @@ def starter_gate(summary: RunRecord) -> str:
     return "\n".join(_lines(summary)) + "\n"
 
 
-def flip_rate_ceiling(summary: RunRecord) -> float | None:
-    """The `--max-flip-rate` that the starting file's first limit amounts to."""
-    interval = summary["intervals"]["resilience"]["flip_rate"]
-    return None if interval is None else _limit("flip_rate", interval, "max")
+def flip_rate_ceiling(run: Run) -> float | None:
+    """A `--max-flip-rate` that this run passes, unless one weakness would make it say little."""
+    if not (interval := run.record["intervals"]["resilience"]["flip_rate"]):
+        return None
+    pooled, rates = _limit("flip_rate", interval, "max"), harm_rates(run.outcomes)
+    for points in range(round(100 * pooled), round(100 * _HIGHEST_CEILING) + 1):
+        found = excesses(rates, partial(usual_limit, ceiling=points / 100))
+        if not any(one.is_sure or one.subject.label is None for one in found):
+            return points / 100
+    return None
 
 
 def _lines(summary: RunRecord) -> Iterator[str]:
@@ -33,7 +43,7 @@ def _lines(summary: RunRecord) -> Iterator[str]:
     yield "# Each limit lies a point beyond the 95 % interval of the run that this was made from."
     yield "# Scores are in points (0-100); rates and coverage are shares (0-1)."
     yield f"format = {GATE_FORMAT}"
-    yield "\n# flip_rate is the limit to start with, and the one that --max-flip-rate sets."
+    yield "\n# A ceiling here also holds for each attack that has no table below."
     yield "[resilience]"
     floors = ["partial" if summary["settings"].partial else "relative", "sensitivity"]
     diluted = too_few_tested(summary, summary["resilience"]["tested_rows"], SHARE_FOR_RESILIENCE)
@@ -41,9 +51,9 @@ def _lines(summary: RunRecord) -> Iterator[str]:
         () if too_few_tested(summary, summary["resilience"]["tested_rows"]) else _HARMS
     )
     yield from _limits(intervals["resilience"], ceilings, floors[1:] if diluted else floors)
-    if summary["clean"]["score"] is not None:
-        yield "\n[clean]"
-        yield from _limits(intervals["clean"], [], [summary["metric"], "micro_f1"])
+    yield "\n[clean]"
+    truncated = ["truncated_rate"] if summary["clean"]["truncated_rate"] else []
+    yield from _limits(intervals["clean"], truncated, [summary["metric"], "micro_f1"])
     for name, attack in summary["attacks"].items():
         if why_untested(attack):
             continue
@@ -64,18 +74,17 @@ def _limits(
 ) -> Iterator[str]:
     for bound, figures in ("max", ceilings), ("min", floors):
         for figure in figures:
-            if (interval := intervals.get(figure)) and (limit := _limit(figure, interval, bound)):
-                yield f"{figure}.{bound} = {limit:g}"
+            if interval := intervals.get(figure):
+                yield f"{figure}.{bound} = {_limit(figure, interval, bound):g}"
 
 
-def _limit(figure: str, interval: Sequence[float], bound: str) -> float | None:
-    """None for a limit that nothing could break."""
+def _limit(figure: str, interval: Sequence[float], bound: str) -> float:
     scale = 100 if is_share(figure) else 1
     if bound == "min":
         points = math.floor(interval[0] * scale - _SPARE_POINTS)
     else:
         points = math.ceil(max(interval[1], 0) * scale + _SPARE_POINTS)
-    return points / scale if 0 < points < 100 else None
+    return min(max(points, 0), 100) / scale
 
 
 def _key(name: str) -> str:

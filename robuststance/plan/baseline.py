@@ -32,6 +32,7 @@ def as_in_baseline(
         checks=stored.checks,
         correctness=tuple(source for source in stored.correctness if source != "audit"),
         opposites=stored.opposites,
+        variants_by=stored.variants_by,
         **{name: getattr(stored, name) for name in INHERITED},
     )
     makes_variants = not same_data and "none" not in spec.correctness

@@ -25,6 +25,7 @@ def make_criterion(
         otherwise=labels.unmatched,
         positive=resolved("--positive", listed(options.positive), labels),
         labelled=dataset.labelled,
+        data_labels=labels.data_labels if labels.multi_label else (),
     )
     if not criterion.positive:
         criterion = replace(criterion, positive=stored.positive)

@@ -13,6 +13,7 @@ from robuststance.core import InputError, ModelInfo, Task
 from robuststance.criterion import Criterion
 from robuststance.data.labels import LabelMap, find_opposites
 from robuststance.plan.baseline import as_in_baseline
+from robuststance.plan.code import attack_code
 from robuststance.plan.criteria import make_criterion, resolved
 from robuststance.plan.options import AttackOptions, listed
 from robuststance.plan.plan import REPEATED_LOOKS_Z, Plan
@@ -78,6 +79,8 @@ def _asked_for(test: TestSet, request: Request, labels: LabelMap | None) -> RunS
         interval_z=REPEATED_LOOKS_Z if request.within else None,
         by=tuple(test.by),
         partial=run.partial,
+        made_by=attack_code(),
+        variants_by=attack_code(),
     )
     if dataset.labelled and spec.only and not set(spec.only) & set(dataset.labels):
         raise InputError(f"--only: no row of {dataset.name} has the label '{spec.only[0]}'.")

@@ -34,7 +34,8 @@ from robuststance.text.diff import edits_between
 
 _STATUSES = get_args(Status)
 _ANSWER_KEYS = frozenset(
-    "clean_prediction prediction repeat_prediction clean_scores scores spared truncated".split()
+    "clean_prediction prediction repeat_prediction clean_scores scores spared clean_truncated "
+    "truncated unread cause".split()
 )
 
 

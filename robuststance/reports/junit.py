@@ -32,7 +32,7 @@ def gate_junit(result: GateResult, run: Run) -> str:
             SubElement(case, "system-out").text = message
         else:
             SubElement(case, "failure", message=message, type="GateFailure").text = message
-    said = [*caveats(run.record), *result.notes]
+    said = [*caveats(run.record), *result.summary]
     if said:
         SubElement(suite, "system-out").text = "\n".join(map(plain, said))
     indent(root)

@@ -32,7 +32,8 @@ def run_markdown(
     run: Run, gate: GateResult | None = None, *, command: Invocation | None = None
 ) -> str:
     breaks = Breaks(run)
-    return _report(run_screen(run, breaks, command), gate, detail_tables(run, breaks, wide=True))
+    screen = run_screen(run, breaks, command, gate)
+    return _report(screen, gate, detail_tables(run, breaks, wide=True))
 
 
 def comparison_markdown(comparison: Comparison) -> str:
@@ -122,7 +123,7 @@ def _gate(result: GateResult | None, *, passed: bool) -> list[str]:
     grid = [_grid(["result", "rule", "why"], [":--"] * 3, rows)] if rows else []
     if passed:
         return ["### Rules met", *grid] if grid else []
-    notes = map(_message, result.notes)
+    notes = map(_message, result.summary)
     return [f"{'✅' if result.passed else '❌'} **{gate_outcome(result)}**", *grid, *notes]
 
 

@@ -60,14 +60,14 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
 
 
 def print_gate(result: GateResult, console: Console) -> None:
+    """Only what failed. The Markdown, HTML and JUnit reports list every rule."""
     rules = _grid(Column(no_wrap=True))
-    for rule in sorted(result.rules, key=lambda rule: not rule.passed):
-        rules.add_row(
-            Text("pass", "green") if rule.passed else Text("FAIL", "bold red"),
-            Text.assemble((plain(rule.name), "bold"), "\n", plain(rule.message)),
-        )
+    for rule in result.failures:
+        told = Text.assemble((plain(rule.name), "bold"), "\n", plain(rule.message))
+        rules.add_row(Text("FAIL", "bold red"), told)
     outcome = Text(gate_outcome(result), f"bold {'green' if result.passed else 'red'}")
-    _print(console, [rules, Group(*(Text(plain(note)) for note in result.notes), outcome)])
+    summary = Group(*(Text(plain(line)) for line in result.summary), outcome)
+    _print(console, [rules if result.failures else None, summary])
 
 
 def print_tables(console: Console, *tables: FigureTable) -> None:

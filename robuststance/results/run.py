@@ -115,7 +115,8 @@ class Run(Headlines):
             raise InputError("A search cannot be scored anew. Repeat the run with these options.")
         rows: Iterator[Row] = (row for row in self.iter_rows() if row["attack"] in spec.attacks)
         if threshold is not None:
-            rows = (thresholds.decided(row, criterion, scored) for row in rows)
+            labels = sorted({*scored, *self.outcomes.classes})
+            rows = (thresholds.decided(row, criterion, labels) for row in rows)
         why = "is left out, as it searched under another --threshold or --positive."
         warnings = [f"{name} {why}" for name in searches]
         return self.derived(rows, replace(spec, criterion=criterion), warnings)

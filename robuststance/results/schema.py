@@ -74,6 +74,8 @@ class CleanFigures(_Scores):
     right_rows: Derived[int]
     """Those that the attacks could test: right and, with `--only`, of those labels."""
     no_answer: int
+    truncated_rate: Derived[float | None]
+    """The share of the texts of which the model read only a part."""
     repeat_flip_rate: float | None
     """How often a remote model changed its answer on the unchanged text."""
     confusion: NotRequired[Confusion]
@@ -138,6 +140,8 @@ class AttackFigures(_Scores, Directions):
     """Only for an attack that flips the label."""
     no_answer: int
     truncated: int
+    unread: Derived[int]
+    """Valid variants whose edits all lay beyond what the model read, and so tested nothing."""
     search: NotRequired[SearchFigures]
     confusion: NotRequired[Confusion]
     """Present for the whole run and for `by` groups."""
@@ -397,6 +401,12 @@ class GateResult:
     rules: tuple[RuleResult, ...]
     notes: tuple[str, ...] = ()
     """How far the verdict reaches. Shown with it, whether it passes or fails."""
+    grounds: tuple[str, ...] = ()
+    """What a pass rests on, in a few lines."""
+
+    def __add__(self, other: GateResult) -> GateResult:
+        notes, grounds = self.notes + other.notes, self.grounds + other.grounds
+        return GateResult(self.rules + other.rules, notes, grounds)
 
     @property
     def failures(self) -> tuple[RuleResult, ...]:
@@ -405,3 +415,8 @@ class GateResult:
     @property
     def passed(self) -> bool:
         return not self.failures
+
+    @property
+    def summary(self) -> tuple[str, ...]:
+        """What is said beside the rules."""
+        return (*self.grounds, *self.notes) if self.passed else self.notes

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from array import array
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 
-from robuststance.core import InputError, Row, labels_in
-from robuststance.criterion import Criterion, ThresholdOption
+from robuststance.core import NO_ANSWER, InputError, Row, labels_in
+from robuststance.criterion import Criterion, ThresholdOption, completed
 from robuststance.results.schema import OperatingPoint, ThresholdCurve
 from robuststance.results.stats.outcomes import Flags, Outcomes
 from robuststance.results.stats.tally import Floats
@@ -20,6 +20,7 @@ from robuststance.validation import unknown
 FALSE_ALARM_LIMITS = 0.01, 0.05
 _THRESHOLDS = (0.001, 0.005, *(step / 100 for step in range(101)), 0.995, 0.999)
 _DIGITS = 10
+_STORED_DIGITS = 6
 
 
 def criterion_at(
@@ -38,30 +39,32 @@ def criterion_at(
     return replace(old, positive=tuple(positive) or old.positive).at(threshold, labels)
 
 
-def decided(row: Any, criterion: Criterion, labels: Collection[str]) -> Any:
+def decided(row: Any, criterion: Criterion, labels: Sequence[str]) -> Any:
     """The row with the answers that its stored scores give."""
     row.pop("repeat_prediction", None)
+    is_exclusive = not (criterion.multi_label or criterion.otherwise)
+    clean = None
     for answer, key in ("clean_prediction", "clean_scores"), ("prediction", "scores"):
-        if not (scores := row.get(key)):
-            continue
-        row[answer] = criterion.answer(row[answer], scores)
-        # Of very many labels only the highest scores are stored.
-        lowest = min(scores.values())
-        if len(scores) >= len(labels):
-            continue
-        for label in labels:
-            limit = None if label in scores else criterion.threshold_of(label)
-            if limit is not None and limit < lowest and _may_win(criterion, row[answer]):
-                raise InputError(
-                    f"The run holds only each text's {len(scores)} highest scores, too few to "
-                    f"decide {label} at {limit:g}. Repeat the run with this --threshold."
-                )
+        scores = completed(row.get(key) or {}, labels if is_exclusive else ())
+        if _lacks_scores(row[answer], scores):
+            raise InputError(
+                f"--threshold needs scores, and the run holds none for the row with id "
+                f"{row['id']}. Repeat the run with a model that scores every label of every text."
+            )
+        if scores and (label := criterion.undecided(scores, labels)):
+            raise InputError(
+                f"The run holds only a text's {len(scores)} highest scores, too few to decide "
+                f"{label} at {criterion.threshold_of(label):g} for the row with id {row['id']}. "
+                "Repeat the run with this --threshold."
+            )
+        if scores:
+            row[answer] = criterion.answer(row[answer], scores, clean)
+        clean = scores
     return row
 
 
-def _may_win(criterion: Criterion, answer: Any) -> bool:
-    """A single label that reached its threshold beats every lower score."""
-    return criterion.multi_label or criterion.threshold_of(answer) is None
+def _lacks_scores(answer: Any, scores: Mapping[str, float]) -> bool:
+    return bool(answer) and answer != NO_ANSWER and not scores
 
 
 def curves(outcomes: Outcomes, rows: Iterable[Row], one: str | None) -> list[ThresholdCurve]:
@@ -71,7 +74,9 @@ def curves(outcomes: Outcomes, rows: Iterable[Row], one: str | None) -> list[Thr
     )
     if not outcomes.labelled or not labels:
         return []
-    scores = _StoredScores(rows, labels)
+    scores = _StoredScores(rows, labels, outcomes.classes if one else ())
+    if scores.lacking:
+        return []
     found = []
     for index, label in enumerate(labels):
         positive = np.array([label in labels_in(one) for one in outcomes.answers])
@@ -84,8 +89,10 @@ def curves(outcomes: Outcomes, rows: Iterable[Row], one: str | None) -> list[Thr
 class _StoredScores:
     """A score that was too low to be stored counts as 0, which holds above `unknown_up_to`."""
 
-    def __init__(self, rows: Iterable[Row], labels: Sequence[str]) -> None:
+    def __init__(self, rows: Iterable[Row], labels: Sequence[str], two: Sequence[str]) -> None:
         self.labels = labels
+        self.lacking = False
+        """Whether some answer came with no score at all."""
         self.seen: set[str] = set()
         self.unknown_up_to: dict[str, float] = {}
         clean, variants, owners, searched = array("d"), array("d"), array("i"), array("b")
@@ -93,9 +100,12 @@ class _StoredScores:
         for row in rows:
             if row["id"] != last:
                 last, position = row["id"], position + 1
-                self.seen.update(scores := row.get("clean_scores") or {})
+                self.seen.update(scores := completed(row.get("clean_scores") or {}, two))
+                self.lacking |= _lacks_scores(row["clean_prediction"], scores)
                 clean.extend(self._of_labels(scores))
-            if row["status"] == "valid" and row["kind"] == "keep" and (found := row.get("scores")):
+            if row["status"] == "valid" and row["kind"] == "keep" and not row.get("unread"):
+                found = completed(row.get("scores") or {}, two)
+                self.lacking |= _lacks_scores(row.get("prediction"), found)
                 variants.extend(self._of_labels(found))
                 owners.append(position)
                 searched.append("search" in row)
@@ -129,7 +139,7 @@ class _StoredScores:
         def operating_point(limit: float) -> OperatingPoint:
             alarms = np.sort(clean[~positive])[::-1]
             first_too_many = max(alarms[int(limit * len(alarms) + 1e-9)], unknown_up_to)
-            threshold = (math.floor(round(first_too_many * 10**_DIGITS, 3)) + 1) / 10**_DIGITS
+            threshold = _just_above(float(first_too_many), np.concatenate([clean, variants]))
             point: Any = {key: share for key, (share,) in shares([threshold]).items()}
             point["threshold"] = threshold if threshold <= 1 else None
             return cast(OperatingPoint, {"false_alarm_limit": limit, **point})
@@ -146,6 +156,16 @@ class _StoredScores:
             "operating_points": [operating_point(limit) for limit in FALSE_ALARM_LIMITS],
         }
         return cast(ThresholdCurve, curve)
+
+
+def _just_above(score: float, scores: Floats) -> float:
+    """A short number that lies clear between this score and the next, however they were rounded."""
+    following = scores[scores > score].min(initial=math.inf)
+    for digits in range(2, _STORED_DIGITS + 1):
+        threshold = (math.floor(round(score * 10.0**digits, _STORED_DIGITS)) + 1) / 10.0**digits
+        if threshold < following and threshold <= 1:
+            return threshold
+    return round(score + 0.5 / 10.0**_STORED_DIGITS, _STORED_DIGITS + 1)
 
 
 def _reaching(

@@ -79,7 +79,7 @@ def test_several_labels_are_a_sorted_list_without_those_that_the_data_lacks():
     run = evaluate(router, TICKETS, [EVERY_WORD, "search:using=swap"])
     rows = list(run.iter_rows())
     assert all(row["clean_prediction"] == row["label"] for row in rows)
-    assert {"legal"}.isdisjoint(rows[0]["clean_scores"])
+    assert rows[0]["clean_scores"]["legal"] == 0.9
     assert run.summary()["resilience"]["flip_rate"] == 0.75
     assert rows[5]["search"]["outcome"] == "fooled"
     assert len(rows[5]["prediction"]) == 1

@@ -33,6 +33,14 @@ def test_a_flip_rate_that_is_no_share_is_refused(limit):
         check_gate(breaking([]), max_flip_rate=limit)
 
 
+@pytest.mark.parametrize(
+    ("rule", "fix"), [({"max_flip_rate": "1"}, "1% or 100%"), ({"min_resilience": 0.9}, "write 90")]
+)
+def test_a_limit_in_the_wrong_unit_is_refused_since_it_could_never_fail(rule, fix):
+    with pytest.raises(InputError, match=fix):
+        check_gate(breaking(range(100)), **rule)
+
+
 def test_an_empty_gate_file_is_an_error_beside_other_rules_too(tmp_path):
     (tmp_path / "gate.toml").touch()
     with pytest.raises(InputError, match="is empty"):
@@ -181,15 +189,16 @@ def of_texts(numbers, broken=(), other_variant=()):
 )
 def test_a_baseline_survives_a_changed_test_set(numbers, said):
     old = of_texts(range(200), broken=range(5))
-    result = check_gate(of_texts(numbers, broken={*range(5), *range(200, 1500)}), baseline=old)
+    result = check_gate(of_texts(numbers, broken={*range(5), *range(239, 1500, 40)}), baseline=old)
     assert result.passed
     assert said in result.notes[0]
     assert failed(of_texts(numbers, broken=range(40)), baseline=old)
 
 
-def test_rows_with_other_variants_are_left_out_of_the_pairing():
-    result = check_gate(of_texts(range(210), range(40), range(40)), baseline=of_texts(range(200)))
-    assert (result.passed, result.notes[0].split()[0]) == (True, "160")
+@pytest.mark.parametrize(("broken", "passes"), [((), True), (range(40), False)])
+def test_rows_with_other_variants_count_as_new_rows(broken, passes):
+    result = check_gate(of_texts(range(210), broken, range(40)), baseline=of_texts(range(200)))
+    assert (result.passed, result.notes[0].split()[0]) == (passes, "160")
 
 
 @pytest.mark.parametrize(

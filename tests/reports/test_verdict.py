@@ -6,7 +6,7 @@ from robuststance.reports.content.verdict import run_verdict
 
 
 def verdict(run):
-    return run_verdict(run.summary())
+    return run_verdict(run)
 
 
 def test_a_good_model_that_holds_is_robust():
@@ -96,7 +96,7 @@ def test_each_kind_of_weakness_is_named():
 def test_a_rare_class_that_breaks_is_not_lost_in_the_average():
     gold = ["pro"] * 5 + ["con"] * 495
     found = verdict(make_run(gold, gold, {"typo": wrong_at(gold, range(4))}))
-    assert found.title == "Not robust on some of the rows"
+    assert found.title == "Not robust: the answers of some classes break"
     assert "the label is pro (80.0%)" in found.reason
 
 

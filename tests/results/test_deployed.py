@@ -119,8 +119,8 @@ def test_without_labels_models_that_answer_differently_are_still_paired():
     old, new = unlabelled(GOLD, range(4)), unlabelled(GOLD[::-1], range(50))
     constant = unlabelled(["pro"] * 200, [])
     assert "no regression in resilience.flip_rate" in failed(new, baseline=old)
-    assert not failed(old, baseline=new)
-    assert [*failed(constant, baseline=old)] == ["gives more than one answer"]
+    assert [*failed(old, baseline=new)] == ["its clean answers stay"]
+    assert "gives more than one answer" in failed(constant, baseline=old)
     assert list(compare([constant, new, old]).runs.values()) == [old, new, constant]
 
 
@@ -195,7 +195,7 @@ def test_the_threshold_curve_and_its_operating_points():
     assert (curve["label"], curve["threshold"], shares) == ("pro", 0.5, [1, 0.2, 0.81])
     found = [(p["false_alarms"], p["attacked_recall"]) for p in curve["operating_points"]]
     assert found == [(0.01, 0.62), (0.05, 0.66)]
-    assert curve["operating_points"][1]["threshold"] == approx(0.47, abs=1e-6)
+    assert curve["operating_points"][1]["threshold"] == 0.471
     assert make_run(GOLD, GOLD, {"swap": GOLD}).threshold_curves() == []
 
 

@@ -94,7 +94,7 @@ def _answer(queries: list[Query], predictor: Predictor, judge: Judge | None) -> 
     for variant, confirms in queries:
         prediction = next(exact if confirms else usual)
         rejected = confirms and next(objections) is not None
-        label = predictor.answer(prediction)
+        label = predictor.answer_to(variant, prediction)
         fooled = predictor.criterion.is_fooled(variant.original.label, label) and not rejected
         margin = math.inf if rejected else _margin(prediction, variant.original, predictor)
         answers.append(QueryResult(label, fooled, margin))

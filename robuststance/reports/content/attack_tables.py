@@ -88,7 +88,7 @@ def threshold_table(curves: list[ThresholdCurve]) -> FigureTable:
         for point in curve["operating_points"]:
             threshold = point["threshold"]
             cells = {
-                "threshold": Cell("none" if threshold is None else f"{threshold:.4g}"),
+                "threshold": Cell("none" if threshold is None else f"{threshold:.7g}"),
                 "clean": Cell(percent(point["recall"])),
                 "attacked": Cell(percent(point["attacked_recall"])),
                 "at worst": Cell(percent(point["worst_recall"])),

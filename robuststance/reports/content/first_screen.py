@@ -15,7 +15,7 @@ from robuststance.reports.content.rates import TOLERATED_ROWS, Harm
 from robuststance.reports.content.verdict import Verdict, is_trivial, run_verdict
 from robuststance.reports.content.wording import wording
 from robuststance.results.run import INTERRUPTED, Run
-from robuststance.results.schema import RunRecord
+from robuststance.results.schema import GateResult, RunRecord
 from robuststance.results.stats.cautions import CONSISTENCY, METRIC_NAMES, rows_tested
 
 _MOST_PLACES = 3
@@ -41,9 +41,11 @@ class FirstScreen:
     """As they are stored, but for those that a caveat has given."""
 
 
-def run_screen(run: Run, breaks: Breaks, command: Invocation | None) -> FirstScreen:
+def run_screen(
+    run: Run, breaks: Breaks, command: Invocation | None, gate: GateResult | None = None
+) -> FirstScreen:
     summary = run.record
-    data, verdict = summary["data"], run_verdict(summary)
+    data, verdict = summary["data"], run_verdict(run, gate or run.gate)
     return FirstScreen(
         subject=f"{name(summary['settings'].model)} on {name(data['name'])}",
         verdict=verdict,
@@ -52,7 +54,7 @@ def run_screen(run: Run, breaks: Breaks, command: Invocation | None) -> FirstScr
         headlines=list(_headlines(summary)),
         places=[place for place in _places(summary, breaks, verdict) if place[1]],
         examples=breaks.worst_examples(),
-        steps=next_steps(summary, verdict, replace(command or Invocation(), folder=run.folder)),
+        steps=next_steps(run, verdict, replace(command or Invocation(), folder=run.folder)),
         warnings=other_warnings(summary["warnings"]),
     )
 
@@ -97,6 +99,9 @@ def _headlines(summary: RunRecord) -> Iterator[Headline]:
         if (harm := rates.attack_harm(summary, flip)).rate is not None:
             rows = count(summary["attacks"][flip]["tested_rows"], "row")
             yield _headline("Reversals missed", harm, f"{name(flip)}, on {rows}")
+    if summary["clean"]["truncated_rate"]:
+        cut = Cell.at(summary["clean"], intervals["clean"], "truncated_rate")
+        yield Headline("Read in part", cut, "of the texts; their ends go unchecked", "bad")
     data = summary["data"]
     skipped = f"; {data['skipped']:,} skipped" if data["skipped"] else ""
     note = f"of {data['rows']:,}{wording(data).tested_note}{skipped}"

@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from robuststance.gate.basics import basic_rules
 from robuststance.gate.starter import flip_rate_ceiling
 from robuststance.reports.cells import name
-from robuststance.reports.content.rates import Harm, attack_harms, attacks_of, fails_chance
+from robuststance.reports.content.rates import attack_harms, attacks_of, fails_chance
 from robuststance.reports.content.verdict import Verdict, is_trivial
 from robuststance.reports.safe import plain
+from robuststance.results.run import Run
 from robuststance.results.schema import RunRecord
-from robuststance.results.stats.cautions import too_few_tested
 
 _GATES = "--max-flip-rate", "--min-resilience", "--gate", "--baseline"
 _OUTPUTS = "--out", "--json", "--html", "--markdown", "--junit"
@@ -69,12 +70,13 @@ class Invocation:
         return [word for flag in flags for word in self.flags.get(flag, ())]
 
 
-def next_steps(summary: RunRecord, verdict: Verdict, command: Invocation) -> list[NextStep]:
-    steps = list(_steps(summary, verdict, command))
+def next_steps(run: Run, verdict: Verdict, command: Invocation) -> list[NextStep]:
+    steps = list(_steps(run, verdict, command))
     return [step for step in steps if step.words][:2] or steps[:1]
 
 
-def _steps(summary: RunRecord, verdict: Verdict, command: Invocation) -> Iterator[NextStep]:
+def _steps(run: Run, verdict: Verdict, command: Invocation) -> Iterator[NextStep]:
+    summary = run.record
     harms = [harm for harm in attack_harms(summary) if harm.rate is not None]
     if summary.get("interrupted"):
         yield NextStep("Finish the run; cached predictions are not made again", command.again())
@@ -89,11 +91,12 @@ def _steps(summary: RunRecord, verdict: Verdict, command: Invocation) -> Iterato
         else:
             yield NextStep("Look up how to name the columns and labels", ["attack", "--help"])
     else:
-        if verdict.tone == "bad":
-            advice = list(_remedies(summary, harms, command))
+        if verdict.tone == "bad" or verdict.weaknesses:
+            weak = [one.subject.attack for one in verdict.weaknesses if one.subject.attack]
+            advice = list(_remedies(summary, weak, harms[0].subject, command))
         else:
             advice = list(_closer_look(summary, verdict, command))
-        yield from [*advice[:1], *_gate(summary, command), *advice[1:]]
+        yield from [*advice[:1], *_gate(run, command), *advice[1:]]
         yield from _page("Read more examples", command)
 
 
@@ -107,19 +110,16 @@ def _closer_look(summary: RunRecord, verdict: Verdict, command: Invocation) -> I
         yield NextStep("Measure the average case too", command.again(without=_ATTACKS))
 
 
-def _remedies(summary: RunRecord, harms: Sequence[Harm], command: Invocation) -> Iterator[NextStep]:
-    worst = next((harm for harm in harms if harm.standing == "weak"), harms[0])
-    spec = summary["settings"]
-    disguises = [
-        harm.subject
-        for harm in harms
-        if harm.standing == "weak" and spec.attacks[harm.subject].undone_by_normalize
-    ]
+def _remedies(
+    summary: RunRecord, weak: Sequence[str], highest: str, command: Invocation
+) -> Iterator[NextStep]:
+    spec, worst = summary["settings"], next(iter(weak), highest)
+    disguises = [attack for attack in weak if spec.attacks[attack].undone_by_normalize]
     if disguises and not spec.model_settings.get("normalize"):
         why = f"See what cleaning the input does against {name(disguises[0])}"
         yield NextStep(why, command.again("--normalize"))
-    if command.folder and not summary["audit"] and not spec.attacks[worst.subject].validity:
-        why = f"Judge a sample, as the validity of {name(worst.subject)} here is not known"
+    if command.folder and not summary["audit"] and not spec.attacks[worst].validity:
+        why = f"Judge a sample, as the validity of {name(worst)} here is not known"
         yield NextStep(why, ["audit", str(command.folder)])
     if summary["clean"]["score"] is not None and spec.model_settings.get("kind") == "huggingface":
         train = command.flags.get("--train", ["TRAIN"])[-1]
@@ -128,13 +128,10 @@ def _remedies(summary: RunRecord, harms: Sequence[Harm], command: Invocation) ->
         yield NextStep("Train it on variants of your training data", words)
 
 
-def _gate(summary: RunRecord, command: Invocation) -> Iterator[NextStep]:
-    ceiling = flip_rate_ceiling(summary)
-    if too_few_tested(summary) or summary["beats_chance"] is False or command.given(_GATES):
+def _gate(run: Run, command: Invocation) -> Iterator[NextStep]:
+    if command.given(_GATES) or not all(rule.passed for rule in basic_rules(run)):
         return
-    # A ceiling on the flip rate guards against neither a search nor missed reversals.
-    weak = {harm.measure for harm in attack_harms(summary) if harm.standing == "weak"}
-    if ceiling is not None and ceiling < 1 and not (weak and weak <= {"search", "flip"}):
+    if ceiling := flip_rate_ceiling(run):
         words = command.on("gate", "--max-flip-rate", f"{100 * ceiling:g}%")
         yield NextStep("Make CI fail if it gets worse than this", words)
     elif command.folder:

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
+from robuststance.gate.harms import TOLERATED as TOLERATED
+from robuststance.gate.harms import TOLERATED_REVERSALS as TOLERATED_REVERSALS
+from robuststance.gate.harms import Measure as Measure
 from robuststance.reports.cells import Cell, Tone, percent
 from robuststance.reports.content.wording import wording
 from robuststance.results.schema import (
@@ -17,8 +20,6 @@ from robuststance.results.schema import (
 )
 from robuststance.results.stats.cautions import why_untested
 
-Measure = Literal["keep", "search", "flip", "evasion_rate", "overblock_rate"]
-"""The flip rate of a kind of attack, or one of the two directions of harm."""
 Standing = Literal["weak", "doubtful", "unclear", "holds", "untested"]
 
 DIRECTIONS: dict[Measure, str] = {"evasion_rate": "evasion", "overblock_rate": "over-blocking"}
@@ -28,8 +29,6 @@ RATE_NAMES: dict[Measure, str] = {
     "flip": "reversals missed",
     **DIRECTIONS,
 }
-TOLERATED = 0.05
-TOLERATED_REVERSALS = 0.20
 TOLERATED_ROWS = 0.10
 """The share of rows that all the attacks together may break."""
 _FEWEST_BROKEN = 3
@@ -48,6 +47,7 @@ class Harm(NamedTuple):
 
     @property
     def standing(self) -> Standing:
+        """By its own interval, to colour and to rank it. `gate.harms` gives the verdict."""
         if self.rate is None:
             return "untested"
         low, high = self.interval or (0.0, 1.0)

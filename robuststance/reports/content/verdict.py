@@ -3,23 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import exp, log
 from typing import NamedTuple
 
+from robuststance.gate import basics
+from robuststance.gate.harms import (
+    DIRECTIONS,
+    Excess,
+    Measure,
+    excesses,
+    group_excesses,
+    harm_rates,
+    usual_limit,
+)
 from robuststance.reports.cells import Tone, count, listing, name, percent, points
 from robuststance.reports.content import rates
-from robuststance.reports.content.rates import DIRECTIONS, Harm, Measure
 from robuststance.reports.content.wording import wording
+from robuststance.reports.safe import plain
+from robuststance.results.run import Run
 from robuststance.results.schema import Figures, GateResult, RunRecord
-from robuststance.results.stats.cautions import METRIC_NAMES, rows_tested, too_few_tested
+from robuststance.results.stats.cautions import METRIC_NAMES, too_few_tested
+from robuststance.results.stats.figures import by_length
 
-_SIGNIFICANCE = 0.025
 _FAILINGS: dict[Measure, tuple[str, str]] = {
     "evasion_rate": ("edited texts get past it", "Texts that it caught get through under"),
     "keep": ("harmless edits change its answers", "Its answers break under"),
     "overblock_rate": ("edits get harmless texts blocked", "It blocks harmless texts under"),
     "search": ("a search finds edits that fool it", "In the worst case it falls to"),
     "flip": ("it misses reversals of meaning", "It misses the reversed meaning in"),
+    "truncated": ("it reads only part of the texts", "It stops before the end of"),
 }
 """How the title and the reason name each kind of weakness, the gravest first."""
 
@@ -29,15 +40,26 @@ class Verdict(NamedTuple):
     title: str
     reason: str
     """Safe to show."""
+    weaknesses: Sequence[Excess] = ()
+    """The rates that are surely too high, the worst first."""
 
 
-def run_verdict(summary: RunRecord) -> Verdict:
-    verdict = _verdict(summary, rates.attack_harms(summary))
-    if not summary.get("interrupted"):
-        return verdict
-    if verdict.tone == "good":
-        return Verdict("unsure", "Partial run: no weakness found so far", verdict.reason)
-    return verdict._replace(title=f"Partial run. {verdict.title}")
+def run_verdict(run: Run, gate: GateResult | None = None) -> Verdict:
+    """A gate has the user's own limits, so it has the last word."""
+    found = excesses(harm_rates(run.outcomes))
+    verdict = _verdict(run, found)._replace(weaknesses=[one for one in found if one.is_sure])
+    if run.record.get("interrupted"):
+        if verdict.tone == "good":
+            return verdict._replace(tone="unsure", title="Partial run: no weakness found so far")
+        return verdict._replace(title=f"Partial run. {verdict.title}")
+    if gate and not gate.passed and verdict.tone != "bad":
+        reason = plain(f"{gate.failures[0].name}: {gate.failures[0].message}")
+        return verdict._replace(tone="bad", title="It fails its gate", reason=reason)
+    if gate and gate.passed and verdict.tone == "bad":
+        failing = verdict.title.rpartition(": ")[2]
+        title = f"Within its gate's limits, but {failing[0].lower()}{failing[1:]}"
+        return verdict._replace(tone="unsure", title=title)
+    return verdict
 
 
 def gate_outcome(result: GateResult) -> str:
@@ -54,23 +76,30 @@ def is_trivial(figures: Figures) -> bool:
     return several and score is not None and majority is not None and score <= majority
 
 
-def _verdict(summary: RunRecord, harms: Sequence[Harm]) -> Verdict:
-    words = wording(summary["data"])
-    weak = {harm.measure for harm in harms if harm.standing == "weak"}
-    failing = next((_FAILINGS[measure][0] for measure in _FAILINGS if measure in weak), None)
-    unsteady = summary["clean"]["repeat_flip_rate"] or 0
+def _verdict(run: Run, found: Sequence[Excess]) -> Verdict:
+    summary, words = run.record, wording(run.record["data"])
+    sure = [one for one in found if one.is_sure]
+    if not (replies := basics.readable(run.outcomes)).passed:
+        return Verdict(
+            "bad", f"Not {words.robust}: its replies are no labels", plain(replies.message)
+        )
     if is_trivial(summary):
         title = "No better than always giving the most common label"
         return Verdict("bad", title, _against_chance(summary))
-    if unsteady > rates.TOLERATED and weak <= {"flip"}:
-        reason = f"Asked twice, it disagrees with itself {percent(unsteady)} of the time."
+    if _is_only_unsteady(run):
+        unsteady = percent(summary["clean"]["repeat_flip_rate"])
+        reason = f"Asked twice, it disagrees with itself {unsteady} of the time."
         return Verdict("bad", "Not stable: it changes its answer on the same text", reason)
-    if failing:
-        return Verdict("bad", f"Not {words.robust}: {failing}", _weaknesses(harms, "weak"))
-    if groups := _weak_groups(summary):
-        reason = f"Its answers break where {listing(groups)}."
-        return Verdict("bad", f"Not {words.robust} on some of the rows", reason)
-    if doubt := _doubt(summary, harms):
+    if weak := {one.subject.measure for one in sure if one.subject.label is None}:
+        failing = next(_FAILINGS[measure][0] for measure in _FAILINGS if measure in weak)
+        return Verdict("bad", f"Not {words.robust}: {failing}", _weaknesses(sure))
+    if sure:
+        title = f"Not {words.robust}: the answers of some classes break"
+        return Verdict("bad", title, _places([(rates.class_column(summary), x) for x in sure]))
+    if groups := _weak_groups(run):
+        return Verdict("bad", "It breaks on some of the rows", _places(groups))
+    harms = rates.attack_harms(summary)
+    if doubt := _doubt(run, harms, [one for one in found if one.subject.label is None]):
         return Verdict("unsure", *doubt)
     untested = [name(harm.subject) for harm in harms if harm.standing == "untested"]
     reason = f"Not tested: {listing(untested)}. " if untested else ""
@@ -78,15 +107,24 @@ def _verdict(summary: RunRecord, harms: Sequence[Harm]) -> Verdict:
     return Verdict("good", words.good_verdict, reason)
 
 
-def _doubt(summary: RunRecord, harms: Sequence[Harm]) -> tuple[str, str] | None:
-    words = wording(summary["data"])
-    standings = {harm.standing for harm in harms}
-    if standings == {"untested"}:
+def _is_only_unsteady(run: Run) -> bool:
+    """It disagrees with itself, and no harmless edit surely adds to that."""
+    unsteady = run.record["clean"]["repeat_flip_rate"] or 0
+    if unsteady <= rates.TOLERATED:
+        return False
+    found = excesses(harm_rates(run.outcomes), lambda subject: usual_limit(subject) + unsteady)
+    return all(one.subject.measure == "flip" for one in found if one.is_sure)
+
+
+def _doubt(run: Run, harms: Sequence[rates.Harm], over: Sequence[Excess]) -> tuple[str, str] | None:
+    summary, words = run.record, wording(run.record["data"])
+    if {harm.standing for harm in harms} == {"untested"}:
         reason = f"Not tested: {listing([name(harm.subject) for harm in harms])}."
         return "No verdict: no attack tested a right answer", reason
-    if "doubtful" in standings:
-        title = f"Probably not {words.robust}, but more rows are needed to be sure"
-        return title, _weaknesses(harms, "doubtful")
+    if over:
+        return f"Probably not {words.robust}, but more rows are needed to be sure", _weaknesses(
+            over
+        )
     if rates.has_one_class(summary):
         where = words.where_classes_are
         reason = "Rows of another class are needed to tell it from a model that ignores the text."
@@ -97,6 +135,9 @@ def _doubt(summary: RunRecord, harms: Sequence[Harm]) -> tuple[str, str] | None:
     if unclear or too_few_tested(summary):
         reason = f"More rows would settle {listing(unclear or ['it'])}."
         return "No weakness found, but too few rows to rule one out", reason
+    for rule in basics.basic_rules(run):
+        if not (rule.passed or summary.get("interrupted")):
+            return "No verdict: too little was tested", plain(rule.message)
     if (broken := summary["resilience"]["any_flip_rate"] or 0) > rates.TOLERATED_ROWS:
         reason = f"One variant or another broke {percent(broken)} of the rows tested."
         return "No single attack is a weakness, but together they add up", reason
@@ -112,36 +153,43 @@ def _against_chance(summary: RunRecord) -> str:
     )
 
 
-def _weaknesses(harms: Sequence[Harm], standing: str) -> str:
-    found = [harm for harm in harms if harm.standing == standing]
+def _weaknesses(found: Sequence[Excess]) -> str:
+    found = [one for one in found if one.subject.label is None]
+    alone = [one for one in found if one.subject.attack or one.subject.measure == "truncated"]
     # A direction of harm says more than the flip rate of the same attack.
-    directed = {harm.subject for harm in found if harm.measure in DIRECTIONS}
+    directed = {one.subject.attack for one in found if one.subject.measure in DIRECTIONS}
     sentences = []
     for measure, (_, opening) in _FAILINGS.items():
         named = [
-            f"{name(harm.subject)} ({percent(harm.rate)})"
-            for harm in found
-            if harm.measure == measure and (measure in DIRECTIONS or harm.subject not in directed)
+            f"{_what(one)} ({percent(one.share.rate)})"
+            for one in alone or found
+            if one.subject.measure == measure
+            and (measure not in ("keep", "search") or one.subject.attack not in directed)
         ]
         if named:
             sentences.append(f"{opening} {listing(named)}.")
     return " ".join(sentences)
 
 
-def _weak_groups(summary: RunRecord) -> list[str]:
-    found = []
-    for column, breakdown in rates.breakdowns_of(summary).items():
-        groups = breakdown["groups"]
-        among = len(groups) + breakdown["omitted"]
-        for harm, group in zip(rates.group_harms(summary, column), groups, strict=True):
-            rows = min(group["rows"], rows_tested(group))
-            if harm.standing == "weak" and among * _by_chance(harm.size, rows) < _SIGNIFICANCE:
-                where = f"the {name(column)} is {name(harm.subject) or 'empty'}"
-                found.append((harm.size, f"{where} ({percent(harm.rate)})"))
-    return [where for _, where in sorted(found, reverse=True)]
+def _what(excess: Excess) -> str:
+    if excess.subject.measure == "truncated":
+        return count(round(excess.share.failed), "text")
+    return name(excess.subject.attack or "the attacks together")
 
 
-def _by_chance(rate: float, rows: int) -> float:
-    """Chernoff's bound on so high a rate at the tolerated one. Of many groups, some look bad."""
-    shares = (rate, rates.TOLERATED), (1 - rate, 1 - rates.TOLERATED)
-    return exp(-rows * sum(seen * log(seen / usual) for seen, usual in shares if seen))
+def _weak_groups(run: Run) -> list[tuple[str, Excess]]:
+    outcomes = run.outcomes
+    groupings = {"target": outcomes.target, "text length": by_length(outcomes), **outcomes.by}
+    if outcomes.members is None and len(outcomes.counts) > 1:
+        groupings[rates.class_column(run.record)] = outcomes.by_label
+    found = group_excesses(outcomes, {k: one for k, one in groupings.items() if one})
+    return [(column, one) for column, one in found if one.is_sure]
+
+
+def _places(found: Sequence[tuple[str, Excess]]) -> str:
+    worst: dict[str, str] = {}
+    for column, (subject, share, *_) in sorted(found, key=lambda pair: -pair[1].share.rate):
+        under = f" under {name(subject.attack)}" if subject.attack else ""
+        where = f"the {name(column)} is {name(subject.label or 'empty')}"
+        worst.setdefault(where, f"{where} ({percent(share.rate)}{under})")
+    return f"Its answers break where {listing(list(worst.values()))}."

@@ -48,7 +48,7 @@ def run_html(
     return _render(
         "run.html",
         summary=run.record,
-        screen=run_screen(run, breaks, command),
+        screen=run_screen(run, breaks, command, gate),
         breaks=breaks,
         curves=run.threshold_curves(),
         gate=gate,

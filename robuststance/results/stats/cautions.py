@@ -37,11 +37,10 @@ def cautions(figures: Findings) -> Iterator[str]:
         yield "Resilience is undefined: it needs valid variants of a label-keeping attack" + (
             " that is not a search." if any("search" in a for a in attacks.values()) else "."
         )
-    if truncated := sum(attack["truncated"] for attack in attacks.values()):
-        yield (
-            f"{truncated:,} of the variants had an edit beyond what the model read, which flatters "
-            "it. Lower --window."
-        )
+    if unread := sum(attack["unread"] for attack in attacks.values()):
+        yield f"The model read no edit of {unread:,} variants, so they count in no flip rate."
+    elif cut := sum(attack["truncated"] for attack in attacks.values()):
+        yield f"In {cut:,} variants, an edit lay beyond what the model read."
     on_variants = sum(attack["no_answer"] for attack in attacks.values())
     if clean["no_answer"] or on_variants:
         counted = "" if score is None else " These count as wrong."
@@ -63,7 +62,7 @@ def why_untested(attack: AttackFigures) -> str | None:
         searched = attack["search"]["fooled"] + attack["search"]["held"]
         return None if searched else "had no row to search"
     if attack["valid"]:
-        return None
+        return None if attack["unread"] < attack["valid"] else "made no edit that the model read"
     return "had every variant rejected" if attack["rejected"] else "changed no rows"
 
 
@@ -73,11 +72,15 @@ def rows_tested(figures: Figures) -> int:
     return max(part["tested_rows"] for part in parts)
 
 
+def rows_needed(right: int) -> int:
+    return max(min(ENOUGH_ROWS, math.ceil(right / 2)), 1)
+
+
 def too_few_tested(figures: Figures, tested: int | None = None, share: float = 0) -> str | None:
     """Why a verdict cannot rest on `tested` rows, which must be `share` of the right ones too."""
     tested = rows_tested(figures) if tested is None else tested
     right = figures["clean"]["right_rows"]
-    needed = max(min(ENOUGH_ROWS, math.ceil(right / 2)), math.ceil(share * right), 1)
+    needed = max(rows_needed(right), math.ceil(share * right))
     if tested >= needed:
         return None
     return f"The attacks tested {tested:,} of {right:,} right answers, and {needed:,} are needed."

@@ -45,22 +45,25 @@ def run_figures(outcomes: Outcomes, scorer: Scorer) -> Figures:
 
 
 def breakdowns(outcomes: Outcomes, scorer: Scorer) -> Breakdowns:
-    lengths = Grouping(
-        [f"{words} words" for words in _LENGTH_NAMES],
-        np.searchsorted(_LENGTH_EDGES, outcomes.examples["words"], side="right"),
-    )
     no_targets: Breakdown = {"groups": [], "omitted": 0}
     return {
         "label": _breakdown(outcomes, scorer, outcomes.by_label)
         if outcomes.members is None
         else {"groups": list(label_groups(outcomes)), "omitted": 0},
         "target": _breakdown(outcomes, scorer, outcomes.target) if outcomes.target else no_targets,
-        "length": _breakdown(outcomes, scorer, lengths, by_name=False),
+        "length": _breakdown(outcomes, scorer, by_length(outcomes), by_name=False),
         "by": {
             key: _breakdown(outcomes, scorer, grouping, in_depth=True)
             for key, grouping in outcomes.by.items()
         },
     }
+
+
+def by_length(outcomes: Outcomes) -> Grouping:
+    return Grouping(
+        [f"{words} words" for words in _LENGTH_NAMES],
+        np.searchsorted(_LENGTH_EDGES, outcomes.examples["words"], side="right"),
+    )
 
 
 def label_groups(outcomes: Outcomes) -> Iterator[Group]:

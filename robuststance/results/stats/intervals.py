@@ -103,7 +103,8 @@ class Bootstrap:
     def _rows(self, part: FigurePath, figure: str) -> float:
         counts, clean = self.whole[part], self.whole[CLEAN]
         behind = {"success_rate": "at_risk", "mean_queries": "tested_rows", "mean_words": "fooled"}
-        behind |= {"repeat_flip_rate": "repeated"} | {key: r.rows for key, r in RATES.items()}
+        behind |= {"repeat_flip_rate": "repeated", "truncated_rate": "rows"}
+        behind |= {key: rate.rows for key, rate in RATES.items()}
         if figure in behind:
             return float(counts[behind[figure]][0]) if behind[figure] in counts else 0
         if figure == "coverage":

@@ -24,7 +24,7 @@ Values = dict[FigurePath, Floats]
 
 _ATTACK_COUNTS = (
     *STATUSES,
-    *("tested_rows", "broken", "fixed", "no_answer", "truncated", "broken_by_truncation"),
+    *("tested_rows", "broken", "fixed", "no_answer", "truncated", "unread", "broken_by_truncation"),
 )
 COUNTS = frozenset({*_ATTACK_COUNTS, *SEARCH_OUTCOMES, "right_rows", "broken_rows"})
 SIGNED = {"relative": "drop", "partial": "partial_drop"}
@@ -147,6 +147,7 @@ class Scorer:
             **{f"majority_{key}": constant[key] for key in ("score", "macro_f1", "accuracy")},
             "right_rows": counts["right_rows"],
             "no_answer": counts["no_answer"],
+            "truncated_rate": ratio(counts["truncated"], counts["rows"]),
             "repeat_flip_rate": ratio(counts["changed_on_repeat"], counts["repeated"]),
         }
 

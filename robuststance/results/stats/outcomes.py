@@ -29,22 +29,24 @@ SEARCH_OUTCOMES: dict[str, int] = {name: code for code, name in enumerate(get_ar
 _OUTCOMES: dict[str, int] = {name: code for code, name in enumerate(get_args(Outcome))}
 
 
+_SMALL = "status", "cut", "unread", "pushed_out"
+
+
 def _record(*names: str) -> np.dtype[np.void]:
-    small = {"status": np.int8, "cut": np.int8, "pushed_out": np.int8}
-    return np.dtype([(name, small.get(name, np.intc)) for name in names])
+    return np.dtype([(name, np.int8 if name in _SMALL else np.intc) for name in names])
 
 
-_LINE = "example", "draw", "status", "expected", "prediction", "cut", "pushed_out", "group"
+_LINE = "example", "draw", "expected", "prediction", "group", *_SMALL
 LINE = _record(*_LINE)
 SEARCH_LINE = _record(*_LINE, "outcome", "queries", "found_at", "words")
-EXAMPLE = _record("id", "gold", "clean", "repeat", "words", "spared")
+EXAMPLE = _record("id", "gold", "clean", "repeat", "words", "spared", "truncated")
 """`--only` spares the examples of other labels."""
 
 
 @cache
 def _outcome_table(kind: Kind) -> list[int]:
-    """For each status, and whether the original and the variant were answered rightly."""
-    cases = product(get_args(Status), (False, True), (False, True))
+    """For each case of `variant_outcome`, in the order of its arguments."""
+    cases = product(get_args(Status), (False, True), (False, True), (False, True))
     return [_OUTCOMES[variant_outcome(kind, *case)] for case in cases]
 
 
@@ -127,7 +129,7 @@ class Outcomes:
             return np.asarray(wanted[of_ends][lines["outcome"]])
         is_right = lines["expected"] == lines["prediction"]
         case = 4 * lines["status"] + 2 * self.right[lines["example"]] + is_right
-        return np.asarray(wanted[_outcome_table(spec.kind)][case])
+        return np.asarray(wanted[_outcome_table(spec.kind)][2 * case + lines["unread"]])
 
     def code(self, label: str | None) -> int:
         """A code that nothing has, where the label never occurs."""

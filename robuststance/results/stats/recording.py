@@ -76,12 +76,13 @@ class OutcomeRecorder:
         line = [
             self._position,
             row["draw"],
-            STATUSES["not_applicable" if spared else row["status"]],
             self._code(row["expected"]) if row["expected"] else self._gold,
             ABSENT if spared else self._code(row.get("prediction")),
-            not spared and row.get("truncated", False),
-            row.get("cause") == "truncation",
             self._groups_put_in[row.get("group", "")],
+            STATUSES["not_applicable" if spared else row["status"]],
+            not spared and row.get("truncated", False),
+            not spared and row.get("unread", False),
+            row.get("cause") == "truncation",
         ]
         if self._attacks[name].search:
             found = row["search"]
@@ -104,7 +105,8 @@ class OutcomeRecorder:
         spared = row.get("spared", False)
         words = len(row["text"].split()) + len((row["second"] or "").split())
         repeat = self._code(row.get("repeat_prediction"))
-        self._examples.extend((row["id"], self._gold, clean, repeat, words, spared))
+        truncated = row.get("clean_truncated", False)
+        self._examples.extend((row["id"], self._gold, clean, repeat, words, spared, truncated))
         self._clusters.add(row)
         self._target.add(row["target"] or "")
         for key, recorder in self._by.items():

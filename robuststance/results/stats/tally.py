@@ -76,6 +76,7 @@ def tally(outcomes: Outcomes, group: Ints, groups: int, *, by_class: bool = True
         "right_rows": right & outcomes.aimed,
         "correct": right,
         "no_answer": clean == outcomes.code(NO_ANSWER),
+        "truncated": outcomes.examples["truncated"],
         "repeated": repeat != ABSENT,
         "changed_on_repeat": (repeat != ABSENT) & (repeat != clean),
     }
@@ -147,7 +148,7 @@ def line_flags(outcomes: Outcomes, name: str) -> dict[str, NDArray[Any]]:
     example = lines["example"]
     flags = {status: lines["status"] == code for status, code in STATUSES.items()}
     at_risk, broken = outcomes.ended(name, *AT_RISK), outcomes.ended(name, *FAILURES)
-    tried = flags["valid"]
+    tried = flags["valid"] & (lines["unread"] == 0)
     if attack.search:
         flags |= {key: lines["outcome"] == code for key, code in SEARCH_OUTCOMES.items()}
         flags["queries"] = np.where(flags["fooled"] | flags["held"], lines["queries"], 0)
@@ -160,6 +161,7 @@ def line_flags(outcomes: Outcomes, name: str) -> dict[str, NDArray[Any]]:
         "fixed": outcomes.ended(name, "fixed"),
         "no_answer": lines["prediction"] == outcomes.code(NO_ANSWER),
         "truncated": lines["cut"] != 0,
+        "unread": lines["unread"] != 0,
         "broken_by_truncation": broken & (lines["pushed_out"] != 0),
     }
     if attack.kind == "flip":

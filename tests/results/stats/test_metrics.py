@@ -197,7 +197,7 @@ def test_no_answers_wavering_and_truncation_are_counted_and_warned_of():
     attack = summary["attacks"]["swap"]
     assert (attack["no_answer"], attack["truncated"], attack["broken"]) == (2, 1, 2)
     assert attack["confusion"]["labels"] == ["con", "pro", NO_ANSWER]
-    for words in "no label for 1 ", "changed 5.0%", "--window":
+    for words in "no label for 1 ", "changed 5.0%", "beyond what the model read":
         assert words in " ".join(summary["warnings"])
 
 

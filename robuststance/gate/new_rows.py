@@ -1,0 +1,92 @@
+"""What a baseline protects beyond its own variants: new rows, and answers without labels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+
+from robuststance.gate.evidence import Share, Trials, shares
+from robuststance.gate.harms import (
+    Excess,
+    Rates,
+    SubjectTrials,
+    attack_trials,
+    corrected,
+    error_trials,
+    excesses,
+    rates_of,
+)
+from robuststance.gate.regression import Margin
+from robuststance.results.schema import RuleResult
+from robuststance.results.stats.outcomes import Outcomes
+
+MOVED = 0.10
+"""The share of clean answers that may differ from the baseline's, where there are no labels."""
+_CAUTION = 3
+"""The shared rows are tested too, and the two tests' false alarms add up."""
+_NAMED = 3
+
+
+def held_to_level(
+    added: Outcomes, baseline: Outcomes, margin: Margin, *, attacks: bool
+) -> Iterator[RuleResult]:
+    """`attacks` is whether the variants of the added rows can be compared with the baseline's."""
+    found = [one for one in rises(added, baseline, margin, attacks=attacks) if one.is_sure]
+    for one in found[:_NAMED]:
+        level = one.limit - margin.tolerance / 100
+        message = f"On the new rows, {one.subject.told(one.share)}. The baseline had {level:.1%}."
+        yield RuleResult(f"new rows keep the level of {one.subject.key}", False, message)
+    if not found:
+        message = f"None of their rates is surely worse, on {len(added.examples):,} rows."
+        yield RuleResult("new rows keep the baseline's level", True, message)
+
+
+def rises(added: Outcomes, baseline: Outcomes, margin: Margin, *, attacks: bool) -> list[Excess]:
+    def trials(outcomes: Outcomes) -> SubjectTrials:
+        return chain(error_trials(outcomes), attack_trials(outcomes) if attacks else ())
+
+    ours = dict(trials(added))
+    now, before = rates_of(iter(ours.items()), added), Rates()
+    for subject, theirs in trials(baseline):
+        if subject.label is not None:
+            before |= rates_of(iter([(subject, theirs)]), baseline)
+        elif len(theirs.example):
+            before[subject] = _in_the_mix_of(ours[subject], added, theirs, baseline)
+    over = [
+        Excess(subject, share, limit, _CAUTION * share.p_above_share(before[subject]))
+        for subject, share in now.items()
+        if subject in before
+        and share.rate > (limit := before[subject].rate + margin.tolerance / 100)
+    ]
+    return corrected(over, now)
+
+
+def _in_the_mix_of(ours: Trials, added: Outcomes, theirs: Trials, baseline: Outcomes) -> Share:
+    """The baseline's rate with each class as common as in the new rows, since some are harder."""
+    counts = dict(zip(added.answers, np.bincount(ours.group).tolist(), strict=False))
+    wanted = np.array([counts.get(answer, 0) for answer in baseline.answers])
+    weights = wanted[theirs.group] / np.bincount(theirs.group)[theirs.group]
+    scaled = weights / weights.mean() if weights.any() and baseline.members is None else None
+    return shares(theirs.ungrouped(), baseline.clusters, scaled)[0]
+
+
+def answers_stay(new: Outcomes, old: Outcomes, margin: Margin) -> RuleResult:
+    """Without labels, the baseline's answers stand in for them. The two runs share their ids."""
+    answers = list(dict.fromkeys([*old.answers, *new.answers]))
+    place = {answer: code for code, answer in enumerate(answers)}
+    given = np.array([place[answer] for answer in new.answers])[new.examples["clean"]]
+    examples = old.examples.copy()
+    examples["clean"][examples["id"].argsort()] = given[new.examples["id"].argsort()]
+    judged = replace(old, answers=answers, examples=examples)
+    limit = max(MOVED, margin.tolerance / 100)
+    found = excesses(rates_of(error_trials(judged), judged), lambda _: limit)
+    name, moved = "its clean answers stay", 1 - judged.right.mean()
+    message = f"{moved:.1%} of its answers to the unchanged texts differ from the baseline's."
+    if worst := next((one for one in found if one.is_sure), None):
+        if worst.subject.label is not None:
+            message += f" So do {worst.share.rate:.1%} of those that were {worst.subject.label}."
+        message += " Without labels none can be called better: add labels, or save a new baseline."
+    return RuleResult(name, worst is None, message, float(moved))
