@@ -5,6 +5,8 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from robuststance.telemetry import switch_off
+
 if TYPE_CHECKING:
     from robuststance.api import evaluate, load_model, perturb, score
     from robuststance.attacks.base import EditAttack, WordAttack
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
     from robuststance.training.hardening.task import harden
 
 __version__ = "0.2.0"
+
+switch_off()
 
 # Imported on first use, so that the command starts at once.
 _HOMES = {

@@ -14,6 +14,9 @@ from robuststance.core import InputError
 
 _ONLY_FATAL_ERRORS = 4
 
+# Its builds for Windows apps heed no variable.
+onnxruntime.disable_telemetry_events()
+
 
 class Graph:
     """Pickled as its path."""
