@@ -30,43 +30,48 @@ _saving = threading.RLock()
 _SECONDS_TO_WAIT_FOR_A_LOCK = 60
 
 _DEEPEST = 100
-_TOO_DEEP = f"it is nested too deeply, past {_DEEPEST} levels"
+TOO_DEEP = f"it is nested too deeply, past {_DEEPEST} levels"
 _LONG_KEY = re.compile(
     rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{_DEEPEST}}}"""
 )
-_ALWAYS_UNPACKED = 256 << 20
+_ALWAYS_UNPACKED = 32 << 20
 _MOST_GROWTH = 200
 _MOST_ATTACK_DATA = 64 << 20
 
 
-def most_unpacked(packed: int) -> int:
-    """In bytes. Real data shrinks far less than a file that is made to fill the memory."""
-    return max(_ALWAYS_UNPACKED, _MOST_GROWTH * packed)
+def most_unpacked(packed: int, *, repeats: bool = False) -> int:
+    """In bytes. Real data shrinks far less than a file that is made to fill the memory.
+
+    `repeats` is for a size that counts each use of a value which the file stores once.
+    """
+    return max(_ALWAYS_UNPACKED * (8 if repeats else 1), _MOST_GROWTH * packed)
 
 
 def parse_json(text: str | bytes, **options: Any) -> Any:
-    return shallow(lambda: json.loads(text, **options))
+    try:
+        return shallow(json.loads(text, **options))
+    except RecursionError:
+        raise ValueError(TOO_DEEP) from None
 
 
 def parse_toml(text: str) -> dict[str, Any]:
-    if _LONG_KEY.search(text):  # Its memory would grow with the square of the key's parts.
-        raise ValueError(_TOO_DEEP)
-    return shallow(lambda: tomllib.loads(text))
+    with suppress(RecursionError):
+        if not _LONG_KEY.search(text):  # Its memory would grow with the square of the key's parts.
+            return shallow(tomllib.loads(text))
+    raise ValueError(TOO_DEEP)
 
 
-def shallow(parse: Callable[[], T]) -> T:
-    """Raises ValueError for a document so deep that its parser, or later code, could overflow."""
-    try:
-        document = parse()
-    except RecursionError:
-        raise ValueError(_TOO_DEEP) from None
-    level: list[Any] = [document]
+def shallow(document: T, text: str | None = None) -> T:
+    """Raises ValueError for a document so deep that code which walks it could overflow."""
+    if text and text.count("[") + text.count("{") <= _DEEPEST:  # Its JSON tells sooner.
+        return document
+    level: list[Any] = [[document]]
     for _ in range(_DEEPEST + 1):
-        holders = [x.values() if type(x) is dict else x for x in level if type(x) in (dict, list)]
-        if not holders:
+        holders = (x.values() if type(x) is dict else x for x in level)
+        level = [part for holder in holders for part in holder if type(part) in (dict, list)]
+        if not level:
             return document
-        level = [part for holder in holders for part in holder]
-    raise ValueError(_TOO_DEEP)
+    raise ValueError(TOO_DEEP)
 
 
 def read_attack_data(path: Path, parse: Callable[[str], T]) -> T:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import zipfile
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,6 +14,7 @@ from robuststance.classifiers.function import FunctionSubject, classes_of
 from robuststance.classifiers.options import ModelOptions
 from robuststance.classifiers.subject import Source, Subject
 from robuststance.core import InputError, ModelInput
+from robuststance.files import most_unpacked
 
 _PICKLES = (".joblib", ".pkl", ".pickle")
 
@@ -140,6 +142,10 @@ def _load(path: Path, trust: bool) -> Any:
             import joblib
 
             return joblib.load(path)
+        with zipfile.ZipFile(path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+        if size > most_unpacked(path.stat().st_size, repeats=True):
+            raise ValueError(f"it would unpack to {size >> 20:,} MiB")
         import skops.io
 
         unknown = skops.io.get_untrusted_types(file=path)

@@ -1,6 +1,7 @@
 """How much data is read before it is refused."""
 
 from robuststance.core import InputError
+from robuststance.files import most_unpacked
 
 TEXT_CHARACTERS = 1_000_000
 ROW_CHARACTERS = 16 * TEXT_CHARACTERS
@@ -15,6 +16,15 @@ def check_size(name: str, size: int) -> None:
         raise InputError(
             f"{name} holds more than 2 GiB unpacked, the limit for a file. Split it, or keep a "
             "sample of its rows."
+        )
+
+
+def check_growth(name: str, size: int, packed: int, *, repeats: bool) -> None:
+    if size > (most := most_unpacked(packed, repeats=repeats)):
+        raise InputError(
+            f"{name} has {packed:,} bytes and would unpack to more than "
+            f"{most >> 20:,} MiB, the limit for its size. If it is a real table, "
+            "save it as plain CSV or JSON Lines."
         )
 
 

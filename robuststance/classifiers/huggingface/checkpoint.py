@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +11,7 @@ from robuststance.classifiers.cache.fingerprint import digest_of
 from robuststance.classifiers.cache.store import Store
 from robuststance.classifiers.huggingface.location import Location, locate
 from robuststance.core import InputError
+from robuststance.files import parse_json
 
 RECORD_FORMAT = 1
 _MAX_HEADER_BYTES = 100_000_000
@@ -112,7 +112,7 @@ def tensor_shapes(path: Path) -> dict[str, list[int]]:
     try:
         with path.open("rb") as stream:
             size = int.from_bytes(stream.read(8), "little")
-            header = json.loads(stream.read(size if size < _MAX_HEADER_BYTES else 0))
+            header = parse_json(stream.read(size if size < _MAX_HEADER_BYTES else 0))
         return {key: value["shape"] for key, value in header.items() if key != "__metadata__"}
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is damaged, or a Git LFS pointer. Fetch it again.") from error

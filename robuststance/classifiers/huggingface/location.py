@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,8 @@ from robuststance.classifiers.cache.fingerprint import folder_fingerprint
 from robuststance.classifiers.cache.store import Store
 from robuststance.classifiers.reference import reference_models
 from robuststance.core import InputError, did_you_mean
+from robuststance.files import parse_json
+from robuststance.urls import by_host
 
 _HUB_ID = re.compile(r"\w([\w.-]*\w)?(/\w([\w.-]*\w)?)?", re.ASCII)
 _KINDS = "MODEL comes first, and is a folder, or a .onnx, .skops or .joblib file"
@@ -39,7 +40,7 @@ class Location:
         if path is None:
             return None
         try:
-            content = json.loads(path.read_bytes())
+            content = parse_json(path.read_bytes())
         except (OSError, ValueError) as error:
             raise InputError(f"{path} cannot be read as JSON: {error}.") from error
         if not isinstance(content, dict):
@@ -83,7 +84,7 @@ def locate(name: str, revision: str | None = None) -> Location:
         fix = f"Name the classifier in it: {name}:NAME" if path.suffix == ".py" else None
         raise InputError(f"{name} is a file. {fix or _KINDS}.")
     if not _HUB_ID.fullmatch(name) or "--" in name or ".." in name or len(name) > 96:
-        raise InputError(f"{name}: no such folder.")
+        raise InputError(f"{by_host(name)}: no such folder.")
     return _on_the_hub(name, revision)
 
 

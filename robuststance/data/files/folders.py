@@ -10,7 +10,7 @@ from pathlib import Path
 
 from robuststance.core import InputError
 from robuststance.data import limits
-from robuststance.data.files.binary import damage_reported
+from robuststance.data.files.binary import damage_reported, unpacked_size
 from robuststance.data.files.memory import from_hub_dataset
 from robuststance.data.files.opening import DataFile, TextFile, suffix_of
 from robuststance.data.files.table import NoLabel, NumberedRow, Splits, Table
@@ -18,6 +18,7 @@ from robuststance.data.names import is_split
 
 _TABLES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".arrow"}
 _UNLABELLED = {"unsup", "unlabeled", "unlabelled"}
+_LZ4_AND_ZSTD = b"\x04\x22\x4d\x18", b"\x28\xb5\x2f\xfd"
 
 
 def read_folder(
@@ -86,9 +87,25 @@ def _read_saved(folder: Path) -> Table:
             "pip install 'robuststance[datasets]'."
         ) from error
     with damage_reported(str(folder), "datasets folder"):
+        parts = list(folder.glob("*.arrow"))
+        if any(map(_is_compressed, parts)):
+            raise ValueError(
+                "it is compressed, so its size is not known. Save it with save_to_disk."
+            )
         dataset = datasets.load_from_disk(str(folder))
-    limits.check_size(str(folder), dataset.data.nbytes)
+        size = sum(unpacked_size(x) for column in dataset.data.columns for x in column.chunks)
+    limits.check_size(str(folder), size)
+    limits.check_growth(str(folder), size, sum(part.stat().st_size for part in parts), repeats=True)
     return replace(from_hub_dataset(dataset, str(folder)), format="datasets folder")
+
+
+def _is_compressed(path: Path) -> bool:
+    """Arrow unpacks a batch whole and has no call that asks first, but a frame has a signature."""
+    import pyarrow
+
+    with pyarrow.memory_map(str(path)) as stream:
+        bodies = (message.body for message in pyarrow.MessageReader.open_stream(stream))
+        return any(body and body[8:12].to_pybytes() in _LZ4_AND_ZSTD for body in bodies)
 
 
 def label_file_beside(path: Path) -> Path | None:

@@ -17,6 +17,7 @@ from robuststance.data.files.opening import TextFile
 from robuststance.data.files.table import Splits, Table, from_items
 from robuststance.data.names import is_split
 from robuststance.data.wording import listing
+from robuststance.files import TOO_DEEP, shallow
 
 _CHUNK = 1 << 16
 _ADVICE = "Correct or remove it."
@@ -36,11 +37,11 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_unique, strict=False)
 
 def _decode(name: str, text: str, first_line: int = 1, advice: str = _ADVICE) -> Any:
     try:
-        return _DECODER.decode(text)
+        return shallow(_DECODER.decode(text), text)
     except (ValueError, RecursionError) as error:
         line, reason = first_line + getattr(error, "lineno", 1) - 1, getattr(error, "msg", error)
         if isinstance(error, RecursionError):
-            reason = "it is nested too deeply"
+            reason = TOO_DEEP
         elif reason == "Extra data":
             reason = "more follows the array or object"
         raise InputError(f"{name}, line {line}: not valid JSON ({reason}). {advice}") from error
@@ -102,6 +103,7 @@ def _array(file: TextFile) -> Iterator[tuple[int | None, object]]:
         while True:
             try:
                 item, end = _DECODER.raw_decode(text, at)
+                shallow(item, text[at:end])
                 item_end = _ITEM_END.match(text, end)
             except (ValueError, RecursionError) as error:
                 item_end = None

@@ -16,7 +16,8 @@ from typing import BinaryIO, TextIO, cast
 
 from robuststance.core import InputError
 from robuststance.data import limits
-from robuststance.files import StrPath
+from robuststance.files import StrPath, most_unpacked
+from robuststance.urls import by_host
 
 log = logging.getLogger("robuststance")
 
@@ -51,15 +52,16 @@ class DataFile:
         self.suffix = suffix_of(self._path)
         self._piped: bytes | None = None
         self._gzipped = False
+        self._packed = limits.FILE_BYTES
         if "://" in self.name:
-            raise InputError(f"{self.name}: download the file first, and give its path.")
+            raise InputError(f"{by_host(self.name)}: download the file first, and give its path.")
         with self.open() as stream:
             if not self._path.is_file():
                 self._piped = b"".join(self._chunks(stream))
-        size = self._path.stat().st_size if self._piped is None else len(self._piped)
-        self._check_size(size)
+        self._packed = size = self._path.stat().st_size if self._piped is None else len(self._piped)
+        self.check_size(size)
         self._gzipped = self.start(2) == b"\x1f\x8b"
-        if self._gzipped and size * _GZIP_BEST_RATIO > limits.FILE_BYTES:
+        if self._gzipped and size * _GZIP_BEST_RATIO > self.most_bytes:
             # The size that a gzip file states wraps at 4 GiB and covers its last part only.
             deque(self.chunks(), maxlen=0)
 
@@ -87,10 +89,16 @@ class DataFile:
         size = 0
         while chunk := stream.read(_CHUNK):
             size += len(chunk)
-            self._check_size(size)
+            self.check_size(size)
             yield chunk
 
-    def _check_size(self, size: int) -> None:
+    @property
+    def most_bytes(self) -> int:
+        return min(most_unpacked(self._packed), limits.FILE_BYTES)
+
+    def check_size(self, size: int, *, repeats: bool = False) -> None:
+        """`size` is what it unpacks to."""
+        limits.check_growth(self.name, size, self._packed, repeats=repeats)
         if not self._any_size:
             limits.check_size(self.name, size)
 
