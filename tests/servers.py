@@ -3,7 +3,7 @@
 import json
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, NamedTuple
 
@@ -26,6 +26,11 @@ class Handler(BaseHTTPRequestHandler):
         fault = server.faults.pop(0) if server.faults else (200, json.dumps(server.reply(body)), {})
         if fault == "hang":
             server.closing.wait()
+            return
+        if callable(fault):  # It yields the reply's bytes, from the status line on.
+            with suppress(OSError):
+                for piece in fault():
+                    self.wfile.write(piece)
             return
         status, text, headers = fault
         self.send_response(status)

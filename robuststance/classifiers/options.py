@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Literal, get_args
 
 from robuststance.core import InputError, check_least, option
+from robuststance.files import parse_json
 
 Precision = Literal["auto", "fp32", "bf16"]
 
@@ -18,7 +18,7 @@ _SERVERS = "Language models and servers"
 
 def _json(text: str) -> object:
     try:
-        body = json.loads(text)
+        body = parse_json(text)
     except ValueError as error:
         raise InputError(f"it is not JSON: {error}.") from error
     if not isinstance(body, dict | list):
@@ -81,7 +81,7 @@ class ModelOptions:
     )
     api_key_env: str | None = option(
         None,
-        "The environment variable that holds the bearer token; OPENAI_API_KEY for --endpoint.",
+        "The environment variable that holds the bearer token. Only OpenAI gets one unasked.",
         "VARIABLE",
         heading=_SERVERS,
     )
@@ -106,7 +106,12 @@ class ModelOptions:
         heading=_SERVERS,
     )
     concurrency: int = option(4, "Requests at a time.", "N", least=1, heading=_SERVERS)
-    timeout: float = option(60, "Seconds to wait for a reply.", "SECONDS", heading=_SERVERS)
+    timeout: float = option(
+        60,
+        "Seconds to wait for a whole reply, or for a cluster's first worker.",
+        "SECONDS",
+        heading=_SERVERS,
+    )
     retries: int = option(5, "Retries of a failed request.", "N", least=0, heading=_SERVERS)
     max_requests: int | None = option(
         None, "Never send more requests, retries included.", "N", least=0, heading=_SERVERS

@@ -7,6 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from robuststance.classifiers.cache.fingerprint import digest_of
+from robuststance.classifiers.cache.identity import identity_of
+from robuststance.classifiers.cache.predictions import RESUME
 from robuststance.classifiers.cache.store import Store
 from robuststance.classifiers.endpoint.chat import open_chat
 from robuststance.classifiers.endpoint.server import open_server
@@ -17,7 +20,7 @@ from robuststance.classifiers.onnx.opening import open_onnx
 from robuststance.classifiers.options import ModelOptions
 from robuststance.classifiers.subject import Answers, Source, Subject
 from robuststance.core import Mode, ModelInfo, ModelInput
-from robuststance.loading import is_reference, load_object
+from robuststance.loading import is_reference, load_object, loaded_code
 
 _KINDS: tuple[Callable[[Source], Subject | None], ...] = (
     open_chat,
@@ -43,13 +46,27 @@ def make_subject(given: object, options: ModelOptions, store: Store | None) -> S
     name = None
     if isinstance(given, os.PathLike):
         given = os.fspath(given)
-    if python_reference(given, options):
+    if reference := python_reference(given, options):
         name = str(given)
         given = load_object(name)
-    elif isinstance(getattr(given, "info", None), ModelInfo):
-        return _OwnClassifier(given)
-    source = Source(given, name, options, store)
-    return next(filter(None, (kind(source) for kind in _KINDS)), None) or open_function(source)
+    subject: Subject
+    if not reference and isinstance(getattr(given, "info", None), ModelInfo):
+        subject = _OwnClassifier(given)
+    else:
+        source = Source(given, name, options, store)
+        subject = next(filter(None, (kind(source) for kind in _KINDS)), None) or open_function(
+            source
+        )
+    # Scores that come without all their labels are read by the data's.
+    parts = [subject.identity, subject.info.labels or sorted(options.data_labels)]
+    if not isinstance(given, str):
+        code = reference and loaded_code.get(reference.rpartition(":")[0])
+        parts += reference or subject.info.name, code
+        # A failure's key names one run, whose model has changed its state since it began.
+        if store and options.cache_key and not options.cache_key.startswith(RESUME):
+            parts.append(identity_of(given))
+    subject.identity = digest_of(*parts)
+    return subject
 
 
 def python_reference(source: object, options: ModelOptions) -> str | None:

@@ -39,6 +39,8 @@ class Subject(ABC):
     """A model of one kind. It streams, so that an interrupted run keeps the answers so far."""
 
     info: ModelInfo
+    identity: object = None
+    """What tells it from other models with the same settings. Only its hash is ever stored."""
     gave_a_label = False
     """In this run or, as the cache shows, in an earlier one."""
 

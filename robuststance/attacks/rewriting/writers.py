@@ -47,7 +47,9 @@ class RemoteWriter:
             for chat in chats
         ]
         replies = self._client.post_all(bodies, lambda _, reply: read_reply(self._client, reply))
-        return ((index, reply.text if reply.end == "whole" else "") for index, reply in replies)
+        for index, reply in replies:
+            # It becomes a variant, which is stored.
+            yield index, self._client.hide_in_reply(reply.text) if reply.end == "whole" else ""
 
 
 class LocalWriter:

@@ -16,6 +16,7 @@ from robuststance.core import NO_ANSWER, Mode, ModelInput, Prediction, RobustSta
 # Changes when the same model comes to be read differently, so that no older entry is served.
 _READING = "0.1.0", 2
 _MOST_BYTES_HELD = 50_000_000
+RESUME = "resume-"
 
 Entry = tuple[ModelInput, Mode, Prediction]
 
@@ -23,7 +24,7 @@ Entry = tuple[ModelInput, Mode, Prediction]
 def behind_cache(subject: Subject, store: Store | None, cache_key: str | None) -> Cached:
     if store is None or subject.info.fingerprint or cache_key:
         return Cached(subject, store, cache_key)
-    return CachedOnFailure(subject, store, f"resume-{secrets.token_hex(4)}")
+    return CachedOnFailure(subject, store, f"{RESUME}{secrets.token_hex(4)}")
 
 
 class Cached:
@@ -32,7 +33,8 @@ class Cached:
     def __init__(self, subject: Subject, store: Store | None, cache_key: str | None) -> None:
         self.subject, self._store, self._cache_key = subject, store, cache_key
         self.info = info = subject.info
-        model = [info.fingerprint, cache_key, info.labels, info.multi_label, dict(info.settings)]
+        source = info.fingerprint or subject.identity
+        model = [source, cache_key, info.labels, info.multi_label, dict(info.settings)]
         self._identity = bytes.fromhex(digest_of(*_READING, model)) if store else b""
 
     def predict(self, inputs: Sequence[ModelInput], mode: Mode = "usual") -> list[Prediction]:

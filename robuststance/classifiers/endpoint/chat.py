@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from robuststance.classifiers.endpoint.client import Client, Failure, RemoteSubject
-from robuststance.classifiers.endpoint.secrets import public_url
+from robuststance.classifiers.endpoint.secrets import check_url
 from robuststance.classifiers.options import ModelOptions
 from robuststance.classifiers.subject import Answers, Incomplete, Source, encodable, fields_of
 from robuststance.classifiers.templates import prompt_template
@@ -26,7 +26,6 @@ from robuststance.core import (
 logger = logging.getLogger("robuststance")
 
 _DEFAULT_BODY = {"temperature": 0, "max_tokens": 32}
-_ACCOUNT_HEADERS = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
 _THINKING = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
 _WRAPPING = " \t\r\n*_`\"'“”‘’[]()"
 _FILTERED = re.compile(r'"(code|type)": *"content_(filter|policy_violation)"')
@@ -48,7 +47,7 @@ class ChatReply(NamedTuple):
 
 class ChatSubject(RemoteSubject):
     def __init__(self, name: str, url: str, options: ModelOptions) -> None:
-        _, recorded = public_url(url, "--endpoint")
+        check_url(url, "--endpoint")
         if options.prompt is None:
             raise InputError("--endpoint needs --prompt, a question with {text} in it.")
         given = options.request_body or {}
@@ -60,15 +59,16 @@ class ChatSubject(RemoteSubject):
         defaults = {"temperature": 0} if "max_completion_tokens" in given else _DEFAULT_BODY
         self._body = {key: x for key, x in {**defaults, **given}.items() if x is not None}
         self.client = chat_client(url, options, "--endpoint", self._body)
+        self.identity = self.client.identity
         self._warned: set[str] = set()
         self._cut_off = 0
-        settings = {"kind": "endpoint", **recorded, "model": name, "template": options.prompt}
+        settings = {"kind": "endpoint", "model": name, "template": options.prompt}
         self.info = ModelInfo(
             name,
             options.labels,
             shape=self._template.shape,
             remote=True,
-            settings={**settings, "request": self.client.public_body},
+            settings=settings | self.client.settings,
             multi_label=options.multi_label,
             chunk=max(128, 8 * options.concurrency),
         )
@@ -120,7 +120,7 @@ class ChatSubject(RemoteSubject):
                 )
         if reply.end not in self._warned:
             self._warned.add(reply.end)
-            shown = self.client.hide(reply.text)[:200]
+            shown = self.client.excerpt(reply.text)
             messages = {
                 "whole": f"The first reply that is none of the labels: {shown!r}",
                 "cut": f"A reply was cut off by {limit}, and counts as wrong: {shown!r}. {more}",
@@ -131,11 +131,10 @@ class ChatSubject(RemoteSubject):
 
 
 def chat_client(url: str, options: ModelOptions, flag: str, body: object = None) -> Client:
-    base, _ = public_url(url, flag)
-    if base.rstrip("/").endswith("/chat/completions"):
+    check_url(url, flag)
+    if url.partition("?")[0].rstrip("/").endswith("/chat/completions"):
         raise InputError(f"{flag} is the base URL: leave out /chat/completions.")
-    address = f"{base.rstrip('/')}/chat/completions{url[len(base) :]}"
-    return Client(address, options, body, "OPENAI_API_KEY", _ACCOUNT_HEADERS)
+    return Client(url, options, body, "/chat/completions")
 
 
 def read_reply(client: Client, response: Any) -> ChatReply:

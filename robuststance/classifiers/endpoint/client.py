@@ -4,22 +4,28 @@ from __future__ import annotations
 
 import json
 import logging
+import os
 import queue
 import random
 import re
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC
 from email.utils import parsedate_to_datetime
+from functools import cache
 from typing import Any, TypeVar
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
-from robuststance.classifiers.endpoint.secrets import hide, read_secret, without_secrets
+from robuststance.classifiers.cache.fingerprint import digest_of
+from robuststance.classifiers.endpoint.secrets import hide, public_body, read_secret, secrets_in
 from robuststance.classifiers.options import ModelOptions
 from robuststance.classifiers.subject import Subject
 from robuststance.core import InputError, ModelError
+from robuststance.files import parse_json
+from robuststance.urls import by_host
 
 logger = logging.getLogger("robuststance")
 
@@ -27,13 +33,18 @@ Reading = TypeVar("Reading")
 
 _FIRST_WAIT = 0.5
 _LONGEST_BACKOFF = 30
-_LONGEST_RETRY_AFTER = 600
+_LONGEST_RETRY_AFTER = 120
+_MOST_REPLY_BYTES = 16 << 20
+_LONGER_THAN_A_WORD = 12
+_SHORTEST_SECRET_IN_A_PATH = 8
 _PASSING_STATUSES = {408, 409, 429}
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_OPENAI = re.compile(r"https://([a-z]+\.)?api\.openai\.com(:443)?", re.IGNORECASE | re.ASCII)
+_OPENAI_ACCOUNT = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
 
 
 class Failure(Exception):
-    """Its message follows the server's URL. A passing failure is worth another try."""
+    """Its message follows the server's name. A passing failure is worth another try."""
 
     def __init__(self, what: str, *, passing: bool = True, wait: float | None = None) -> None:
         super().__init__(what)
@@ -45,29 +56,30 @@ class Client:
     """Holds no key and no connection until its first request, and again once it is pickled."""
 
     def __init__(
-        self,
-        url: str,
-        options: ModelOptions,
-        body: object = None,
-        usual_key: str | None = None,
-        headers: Mapping[str, str] | None = None,
+        self, url: str, options: ModelOptions, body: object = None, route: str = ""
     ) -> None:
-        """`body` is the user's part of each request, which may hold keys.
-
-        `usual_key` and the values of `headers` name variables that need not be set.
-        """
+        """`body` is the user's part of each request, which may hold keys. `route` ends the path."""
         try:
             json.dumps(body)
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, RecursionError) as error:
             raise InputError(f"--request-body is not JSON: {error}.") from error
-        self._url = url
-        self.name = url.partition("?")[0]
+        parts = urlsplit(url)
+        self._url = parts._replace(path=parts.path.rstrip("/") + route).geturl() if route else url
+        host = f"{parts.scheme}://{parts.netloc}"
+        self.name = options.name or host
+        self.settings = {**({} if options.name else {"url": host}), "request": public_body(body)}
         self._options = options
-        self._secrets = [value for _, value in parse_qsl(urlsplit(url).query)]
-        self.public_body = without_secrets(body, self._secrets)
-        self._key_variable = options.api_key_env or usual_key
-        self._optional_headers = headers or {}
-        self._arguments = url, options, body, usual_key, headers
+        self._secrets = [*secrets_in(body), *(value for _, value in parse_qsl(parts.query))]
+        self._secrets += filter(None, [parts.query, parts.path])
+        self._url_pieces = re.split("[/?&=;]", f"{parts.path}?{parts.query}")
+        self._url_pieces += list(map(unquote, self._url_pieces))
+        self._is_openai = bool(_OPENAI.fullmatch(host))
+        self._key_variable = options.api_key_env or ("OPENAI_API_KEY" if self._is_openai else None)
+        # A named key or header may choose the model, as a tenant's does.
+        variables = [options.api_key_env, *(x.partition("=")[2] for x in options.header_env)]
+        named = [os.environ.get(variable) for variable in variables if variable]
+        self.identity = digest_of(self._url, json.dumps(body), options.header_env, named)
+        self._arguments = url, options, body, route
         self._is_copy = False
         self._spent = 0
         self._http: Any = None
@@ -85,12 +97,18 @@ class Client:
         requests = "1 request" if count == 1 else f"{count:,} requests"
         logger.info("%s to send to %s.%s", requests, self.name, hint)
 
-    def hide(self, text: str, shortest: int = 4) -> str:
-        """Hiding a value below `shortest` would garble the text and protect nothing."""
-        return hide(text, self._secrets, shortest)
+    def hide(self, text: str) -> str:
+        """For a message. Hiding a very short value would garble it and protect nothing."""
+        return hide(
+            hide(by_host(text), self._secrets, 4), self._url_pieces, _SHORTEST_SECRET_IN_A_PATH
+        )
+
+    def hide_in_reply(self, text: str) -> str:
+        """Leaves alone what could be a label."""
+        return hide(text, self._secrets, _LONGER_THAN_A_WORD)
 
     def excerpt(self, text: str) -> str:
-        return " ".join(self.hide(text).split())[:300]
+        return " ".join(self.hide(text[:100_000]).split())[:300]
 
     def post_all(
         self, bodies: Sequence[object], read: Callable[[int, Any], Reading]
@@ -144,16 +162,22 @@ class Client:
         """Raises the `Failure` that any other response means. `advice` is for a refused body."""
         status = response.status_code
         if response.is_success:
-            with suppress(ValueError, RecursionError):
-                return json.loads(response.content)
+            try:
+                with suppress(json.JSONDecodeError, UnicodeError):
+                    return parse_json(response.content)
+            except ValueError as error:
+                raise Failure(f"sent a reply that is refused: {error}", passing=False) from None
             raise Failure(f"sent something that is not JSON: {self.excerpt(response.text)!r}")
         if status in (401, 403):
             # The body is left out: servers quote part of the key in it.
             raise Failure(f"answered HTTP {status}: {self._key_advice()}", passing=False)
         detail = self.excerpt(response.text)
         if response.is_redirect:
-            where = self.excerpt(response.headers.get("location", "").partition("?")[0])
-            detail = f"it points to {where}, and redirects are not followed"
+            where = re.match(r"https?://\S+", response.headers.get("location", ""))
+            detail = (
+                f"it points to {by_host(where[0]) if where else 'another path'}, and redirects are "
+                "not followed. Check the URL, also its https and its final /"
+            )
         elif status in (400, 413, 415, 422) and advice:
             detail += f". {advice}"
         no_credit = "insufficient_quota" in response.text
@@ -171,7 +195,10 @@ class Client:
             return f"check the key in {' and '.join(dict.fromkeys(variables))}"
         if self._key_variable:
             return f"put a key in {self._key_variable}"
-        return "name the variable that holds its key with --api-key-env or --header-env"
+        return (
+            "name the variable that holds its key with --api-key-env or --header-env "
+            "(api_key_env= in 'rewrite')"
+        )
 
     def _require(self, count: int) -> None:
         limit = self._options.max_requests
@@ -187,6 +214,8 @@ class Client:
             )
 
     def _connect(self) -> None:
+        import asyncio
+
         import httpx2
 
         with self._lock:
@@ -194,19 +223,22 @@ class Client:
                 return
             headers = self._headers()
             self._secrets += headers.values()
-            # Its line for each request has the whole URL.
-            logging.getLogger("httpx2").setLevel(logging.WARNING)
-            self._http = httpx2.Client(
+            for library in ("httpx2", "httpcore2"):  # Their lines have whole URLs and headers.
+                logging.getLogger(library).setLevel(logging.WARNING)
+            self._loop = loop = _event_loop(os.getpid())
+            self._http = http = httpx2.AsyncClient(
                 headers={"content-type": "application/json", **headers},
-                timeout=self._options.timeout,
+                timeout=None,
                 limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
                 # Texts go to the URL given: not where it points to, nor from loopback to a proxy.
                 follow_redirects=False,
                 trust_env=urlsplit(self._url).hostname not in _LOOPBACK,
             )
+            weakref.finalize(self, lambda: asyncio.run_coroutine_threadsafe(http.aclose(), loop))
 
     def _headers(self) -> dict[str, str]:
-        headers = {name: read_secret(variable) for name, variable in self._optional_headers.items()}
+        account = _OPENAI_ACCOUNT if self._is_openai else {}
+        headers = {name: read_secret(variable) for name, variable in account.items()}
         if self._key_variable and (key := read_secret(self._key_variable)):
             headers["authorization"] = f"Bearer {key}"
         for name, _, variable in (header.partition("=") for header in self._options.header_env):
@@ -234,10 +266,13 @@ class Client:
                     tries += 1
                     return [read(index, self._send(body))]
             except Failure as failure:
-                what, passing, wait = self.hide(str(failure)), failure.passing, failure.wait
+                what, passing, wait = str(failure), failure.passing, failure.wait
             # Raised out here, so that the error is not chained to one that holds the request.
-            if wait is not None and wait > _LONGEST_RETRY_AFTER:
-                raise ModelError(f"{self.name} {what}, and asks to wait {wait:,.0f} s.")
+            if wait is not None and wait > max(_LONGEST_RETRY_AFTER, self._options.timeout):
+                raise ModelError(
+                    f"{self.name} {what}, and asks to wait {wait:,.0f} s. Try again then, or "
+                    "allow that long with --timeout."
+                )
             if not passing or tries > self._options.retries:
                 raise ModelError(f"{self.name} {what} (try {tries}).")
             if wait is None:
@@ -247,16 +282,52 @@ class Client:
                 self._not_before = max(self._not_before, time.monotonic() + wait)
 
     def _send(self, body: object) -> Any:
+        import asyncio
+
         import httpx2
 
+        # Only a task can be ended at a deadline: a socket's time-out starts anew with each byte.
+        reply = asyncio.wait_for(self._fetch(json.dumps(body)), self._options.timeout)
         try:
-            return self._http.post(self._url, content=json.dumps(body))
-        except httpx2.TimeoutException:
+            return asyncio.run_coroutine_threadsafe(reply, self._loop).result()
+        except TimeoutError:
             raise Failure(f"did not answer within {self._options.timeout:g} s") from None
         except httpx2.InvalidURL:
             raise Failure("is no valid URL", passing=False) from None
-        except httpx2.HTTPError as error:
-            raise Failure(f"cannot be reached, or broke off: {error}") from None
+        except (httpx2.HTTPError, OSError) as error:
+            cause = self.excerpt(str(error) or type(error).__name__)
+            raise Failure(f"cannot be reached, or broke off: {cause}") from None
+
+    async def _fetch(self, request: str) -> Any:
+        import httpx2
+
+        content = bytearray()
+        async with self._http.stream("POST", self._url, content=request) as response:
+            # Layers of compression can keep the decoder busy for hours without giving a byte.
+            if "," in response.headers.get("content-encoding", ""):
+                raise Failure("sent a reply that is compressed twice", passing=False)
+            async for piece in response.aiter_bytes():
+                content += piece
+                if len(content) > _MOST_REPLY_BYTES:
+                    raise Failure(
+                        f"sent more than {_MOST_REPLY_BYTES >> 20} MiB, the limit for a reply. If "
+                        "its answers are that long, give a smaller --batch-size",
+                        passing=False,
+                    )
+        response.headers.pop("content-encoding", None)
+        return httpx2.Response(
+            response.status_code, headers=response.headers, content=bytes(content)
+        )
+
+
+@cache
+def _event_loop(process: int) -> Any:
+    """One for each process, since a fork has none of its parent's threads."""
+    import asyncio
+
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return loop
 
 
 class RemoteSubject(Subject):

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from robuststance.classifiers.cache.fingerprint import digest_of
+from robuststance.classifiers.templates import PLACE
 from robuststance.core import InputError
 
 HIDDEN = "[hidden]"
@@ -27,19 +27,22 @@ def read_secret(variable: str, *, spaces: bool = False) -> str:
     return value
 
 
-def without_secrets(body: Any, found: list[str], secret: bool = False) -> Any:
-    """A body as it may be recorded. The values that were taken out are added to `found`."""
+def secrets_in(body: Any, secret: bool = False) -> list[str]:
+    """The strings of a request's body that stand under a name such as `api_key`."""
     if isinstance(body, Mapping):
-        return {
-            key: without_secrets(value, found, secret or _is_secret(key))
-            for key, value in body.items()
-        }
+        return [x for key in body for x in secrets_in(body[key], secret or _is_secret(key))]
     if isinstance(body, list | tuple):
-        return [without_secrets(value, found, secret) for value in body]
-    if not (secret and isinstance(body, str)):
-        return body
-    found.append(body)
-    return HIDDEN
+        return [x for value in body for x in secrets_in(value, secret)]
+    return [body] if secret and isinstance(body, str) else []
+
+
+def public_body(body: Any) -> Any:
+    """As a run records it. A key may stand under any name, so only templates and numbers stay."""
+    if isinstance(body, Mapping):
+        return {key: public_body(value) for key, value in body.items()}
+    if isinstance(body, list | tuple):
+        return list(map(public_body, body))
+    return HIDDEN if isinstance(body, str) and not PLACE.search(body) else body
 
 
 def hide(text: str, secrets: Iterable[str], shortest: int) -> str:
@@ -53,8 +56,8 @@ def hide(text: str, secrets: Iterable[str], shortest: int) -> str:
     return text
 
 
-def public_url(url: str, what: str) -> tuple[str, dict[str, str]]:
-    """The URL without its query, and what a run records of the two. No error repeats either."""
+def check_url(url: str, what: str) -> None:
+    """No error repeats it."""
     try:
         parts = urlsplit(url)
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -65,14 +68,9 @@ def public_url(url: str, what: str) -> tuple[str, dict[str, str]]:
     names = [name for name, _ in parse_qsl(parts.query, keep_blank_values=True)]
     if "@" in parts.netloc or parts.fragment or any(n == "code" or _is_secret(n) for n in names):
         raise InputError(
-            f"{what} is recorded in the run, so it takes no password, key or fragment. Put the key "
-            "in an environment variable, and name that with --api-key-env or --header-env."
+            f"{what} takes no password, key or fragment, since others can read a command line. Put "
+            "the key in an environment variable, and name that with --api-key-env or --header-env."
         )
-    bare = url.partition("?")[0]
-    if names in ([], ["api-version"]):
-        return bare, {"url": url}
-    # Any other parameter could be a key under a name that is not known here.
-    return bare, {"url": bare, "query": digest_of(parts.query)[:12]}
 
 
 def _is_secret(name: object) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 
 from robuststance.classifiers.answers import AnswerReader
 from robuststance.classifiers.endpoint.client import Client, Failure, RemoteSubject
-from robuststance.classifiers.endpoint.secrets import public_url
+from robuststance.classifiers.endpoint.secrets import check_url
 from robuststance.classifiers.options import ModelOptions
 from robuststance.classifiers.subject import Answers, Source, encodable
 from robuststance.classifiers.templates import PLACE, PromptTemplate
@@ -19,7 +19,6 @@ from robuststance.core import InputError, Mode, ModelError, ModelInfo, ModelInpu
 
 _BATCH_SIZE = 32
 _BATCHES_A_SLOT = 8
-_LONGER_THAN_A_WORD = 12
 _ANSWER_FIELDS = ("predictions", "scores", "probabilities", "outputs", "labels", "results")
 _BODY_ADVICE = (
     "If it takes fewer texts at a time, give --batch-size. If it takes another body, show it as "
@@ -39,7 +38,7 @@ def open_server(source: Source) -> ServerSubject | None:
 
 class ServerSubject(RemoteSubject):
     def __init__(self, url: str, options: ModelOptions) -> None:
-        name, recorded = public_url(url, "MODEL")
+        check_url(url, "MODEL")
         if (options.zero_shot, options.prompt) != (None, None):
             raise InputError(
                 "A URL as MODEL is a classification server, which takes no template. For a chat "
@@ -49,6 +48,7 @@ class ServerSubject(RemoteSubject):
         self.batch_size = (options.batch_size or _BATCH_SIZE) if self._body.takes_a_list else 1
         self._path = _compiled(options.answer_path)
         self.client = Client(url, options, self._body.form)
+        self.identity, name = self.client.identity, self.client.name
         self._reader = AnswerReader(name, options, advice=_PATH_ADVICE)
         self.info = ModelInfo(
             name,
@@ -57,8 +57,7 @@ class ServerSubject(RemoteSubject):
             remote=True,
             settings={
                 "kind": "server",
-                **recorded,
-                "request": self.client.public_body,
+                **self.client.settings,
                 "answer_path": options.answer_path,
             },
             multi_label=options.multi_label,
@@ -77,7 +76,7 @@ class ServerSubject(RemoteSubject):
     ) -> list[Prediction]:
         inputs = batches[index]
         reply = self.client.json_of(response, _BODY_ADVICE)
-        if (safe := self.client.hide(response.text, _LONGER_THAN_A_WORD)) != response.text:
+        if (safe := self.client.hide_in_reply(response.text)) != response.text:
             # A reply that repeats a key would put it in an error, or in the cache as a label.
             with suppress(ValueError):
                 reply = json.loads(safe)

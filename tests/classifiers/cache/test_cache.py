@@ -3,6 +3,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, replace
+from functools import partial
 
 import click
 import pytest
@@ -56,10 +57,75 @@ def test_without_a_key_or_with_no_cache_nothing_is_written(options):
     assert not store.cache_path().parent.exists()
 
 
-def test_an_entry_of_release_0_1_0_is_served():
-    key = bytes.fromhex("b8ef4253719cc7d19ac0e527b25e280f")
-    store.Store().write([(key, b'["odd",{"even":0.25,"odd":0.75},null,0]')])
-    assert load_classifier(Counting(), KEYED)("a").probabilities == {"even": 0.25, "odd": 0.75}
+def saying(label):
+    return lambda texts: [label] * len(texts)
+
+
+class Saying:
+    def __init__(self, label):
+        self.labels = {label}
+
+    def __call__(self, texts):
+        return [*self.labels] * len(texts)
+
+
+def fitted(label):
+    from sklearn.feature_extraction.text import CountVectorizer
+    from sklearn.naive_bayes import MultinomialNB
+    from sklearn.pipeline import make_pipeline
+
+    labels = ["a", "b"] if label == "a" else ["b", "a"]
+    return make_pipeline(CountVectorizer(), MultinomialNB()).fit(["text", "other"], labels)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        saying,
+        Saying,
+        fitted,
+        lambda label: Saying(label).__call__,
+        lambda label: partial(lambda x, texts: [x] * len(texts), label),
+        {"a": lambda texts: ["a"], "b": lambda texts: ["b"]}.get,
+    ],
+)
+def test_two_objects_under_one_key_keep_their_own_answers(make):
+    assert [load_classifier(make(x), KEYED)("text").label for x in "abab"] == [*"abab"]
+    assert store.count_entries() == 2
+
+
+def test_two_loaded_networks_under_one_key_keep_their_own_answers(folder):
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    for bias, label in (9, "entailment"), (-9, "other"):
+        network = AutoModelForSequenceClassification.from_pretrained(folder)
+        network.classifier.bias.data[0] = bias
+        model = load_classifier((network, AutoTokenizer.from_pretrained(folder)), KEYED)
+        assert model(TEXTS[2]).label == label
+
+
+def test_the_file_its_contents_and_the_name_in_it_are_part_of_the_key(tmp_path):
+    code = "a = lambda texts: ['a']\nb = lambda texts: [__file__[-4:] + LAST]\nLAST = '1'"
+    for name in "cd":
+        (tmp_path / f"{name}.py").write_text(code)
+
+    def answer(source):
+        return load_classifier(f"{tmp_path}/{source}", KEYED)("text").label
+
+    assert list(map(answer, ["c.py:a", "c.py:b", "d.py:b"])) == ["a", "c.py1", "d.py1"]
+    (tmp_path / "c.py").write_text(code.replace("'1'", "'22'"))
+    assert answer("c.py:b") == "c.py22"
+
+
+def test_another_process_finds_the_answers_of_the_same_object():
+    script = (
+        "import logging, robuststance\n"
+        "def make(words, log):\n"
+        "    return lambda texts: print('asked') or [str(x in words or log) for x in texts]\n"
+        "robuststance.load_model(make(set('abcdef'), logging.root), cache_key='v1')('a')"
+    )
+    outputs = [subprocess.check_output([sys.executable, "-c", script]).strip() for _ in range(2)]
+    assert outputs == [b"asked", b""]
 
 
 def test_no_text_is_stored():

@@ -16,10 +16,11 @@ import pytest
 from servers import serving
 from tiny_models import CHAT_MODEL
 
+from robuststance.attacks.rewriting.writers import RemoteWriter, ask
 from robuststance.classifiers import ModelOptions, load_classifier
 from robuststance.classifiers.cache import store
 from robuststance.classifiers.endpoint import client
-from robuststance.classifiers.endpoint.chat import label_in
+from robuststance.classifiers.endpoint.chat import chat_client, label_in
 from robuststance.core import NO_ANSWER, InputError, ModelError
 
 KEY = "sk-test-0123456789"
@@ -110,7 +111,8 @@ def test_a_reply_is_a_label_or_no_answer(reply, label):
 
 def test_the_request(fake):
     body = {"max_tokens": None, "seed": 1}
-    subject(fake, prompt="{target}: {text} ({labels})", request_body=body)("a\ud800", target="t")
+    options = {"prompt": "{target}: {text} ({labels})", "api_key_env": "OPENAI_API_KEY"}
+    subject(fake, request_body=body, **options)("a\ud800", target="t")
     ((_, path, headers, sent),) = fake.requests
     assert (path, headers["Authorization"]) == ("/v1/chat/completions", f"Bearer {KEY}")
     messages = [{"role": "user", "content": "t: a\ufffd (yes, no)"}]
@@ -219,7 +221,7 @@ def test_answers_paid_for_before_a_failure_are_kept(fake):
 
 def test_the_key_goes_to_the_server_alone(fake, caplog):
     caplog.set_level(logging.DEBUG)
-    model = subject(fake, cache_key="k", retries=0)
+    model = subject(fake, cache_key="k", retries=0, api_key_env="OPENAI_API_KEY")
     fake.faults = [(200, completion(KEY), {}), (401, KEY[:12], {}), (500, f"bad {KEY}", {})]
     traces = [repr(model("a"))]
     for _ in range(2):
@@ -229,6 +231,39 @@ def test_the_key_goes_to_the_server_alone(fake, caplog):
         traces += traceback.format_exception(caught.value)
     traces += map(str, [caplog.text, model.info, pickle.dumps(model)])
     assert KEY[:12] not in "".join(traces) + str(store.cache_path().read_bytes())
+
+
+def test_no_ambient_identity_reaches_another_server(fake, monkeypatch, tmp_path):
+    (tmp_path / "netrc").write_text(f"default login me password {KEY}")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    for name in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "HF_TOKEN"):
+        monkeypatch.setenv(name, KEY)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Team: {KEY}")
+    subject(fake)("yes")
+    ask(RemoteWriter("m", fake.url, ModelOptions()), [[{"role": "user", "content": "a"}]], None)
+    usual = {"host", "accept", "accept-encoding", "connection", "user-agent"}
+    for request in fake.requests:
+        assert set(map(str.lower, request.headers)) == usual | {"content-type", "content-length"}
+
+
+@pytest.mark.parametrize(
+    ("url", "is_openai"),
+    [
+        ("https://api.openai.com/v1", True),
+        ("https://EU.api.openai.com:443/v1", True),
+        ("http://api.openai.com/v1", False),
+        ("https://api.openai.com:8443/v1", False),
+        ("https://api.openai.com.example/v1", False),
+        ("https://myapi.openai.com/v1", False),
+        ("https://host.example\\.api.openai.com/v1", False),
+        ("https://host.example/https://api.openai.com", False),
+    ],
+)
+def test_only_openai_gets_its_variables_unasked(url, is_openai, monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", "org")
+    monkeypatch.delenv("OPENAI_PROJECT_ID", raising=False)
+    own = {"authorization": f"Bearer {KEY}", "openai-organization": "org"}
+    assert chat_client(url, ModelOptions(), "")._headers() == (own if is_openai else {})
 
 
 def test_a_key_in_the_wrong_place_is_not_repeated(fake, monkeypatch):
@@ -325,6 +360,7 @@ def test_a_key_in_the_body_is_sent_and_not_recorded(fake):
     assert body.items() <= fake.requests[0].body.items()
     assert "-0123" not in f"{model.info}{caught.value}"
     assert model.info.settings["request"]["max_tokens"] == 32
+    assert "-0123" not in str(subject(fake, request_body={"odd_name": "third-0123"}).info)
 
 
 def test_a_multi_label_reply_lists_its_labels(fake):

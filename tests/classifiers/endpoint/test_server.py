@@ -1,5 +1,6 @@
 """Classification servers: Hugging Face's form, other bodies and replies, faults and keys."""
 
+import gzip
 import json
 import logging
 import pickle
@@ -8,6 +9,7 @@ import runpy
 import shlex
 import socket
 import threading
+import time
 from http.server import ThreadingHTTPServer
 
 import pytest
@@ -19,6 +21,7 @@ from robuststance import InputError, ModelError, evaluate, load_model
 from robuststance.classifiers.cache import store
 from robuststance.classifiers.endpoint import client
 from robuststance.cli.main import main
+from robuststance.data import read_dataset
 
 KEY = "router-0123456789"
 TEXTS = ["good", "bad", "so good", "{text}", 'a "bad" one']
@@ -156,7 +159,7 @@ def test_the_advice_for_a_reply_that_is_not_understood_works(server):
         ((200, '{"error": "loading"}', {}), "an error: .*loading"),
         ((200, '[[{"label": "a", "score": NaN}]]', {}), "NaN"),
         ((200, "[null]", {}), "no label"),
-        ((307, "", {"Location": "/there"}), "points to /there"),
+        ((307, "", {"Location": "/there"}), "points to another path"),
         ("hang", "did not answer within"),
     ],
 )
@@ -170,6 +173,88 @@ def test_a_failure_has_its_cause_and_loses_no_answer(server, fault, cause):
     server.requests.clear()
     assert [p.label for p in load_model(server.url, cache_key=key)(TEXTS)] == LABELS
     assert [request.body["inputs"] for request in server.requests] == [TEXTS[1:]]
+
+
+OK = b"HTTP/1.1 200 OK\r\n"
+
+
+def endless(start, piece, pause=0.0):
+    def reply():
+        yield start
+        while True:
+            time.sleep(pause)
+            yield piece
+
+    return reply
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        endless(OK + b"\r\n", b" ", 0.05),
+        endless(OK + b"X: ", b"x", 0.05),
+        endless(b"", b"HTTP/1.1 102 Processing\r\n\r\n", 0.05),
+    ],
+)
+def test_the_time_out_is_for_the_whole_reply(server, fault):
+    server.faults = [fault]
+    with pytest.raises(ModelError, match=r"did not answer within 0\.3 s"):
+        load_model(server.url, timeout=0.3, retries=0)("good")
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (endless(OK + b"\r\n", b" " * 65536), "more than 16 MiB"),
+        (endless(b"HTTP/1.1 500 No\r\n\r\n", b" " * 65536), "more than 16 MiB"),
+        (lambda: [OK, b"Content-Encoding: gzip\r\n\r\n", gzip.compress(bytes(17 << 20))], "16 MiB"),
+        (lambda: [OK, b"Content-Encoding: gzip, gzip\r\n\r\n"], "compressed twice"),
+        ((200, "[" * 500 + "]" * 500, {}), "nested too deeply"),
+        ((200, "[" * 100_000, {}), "nested too deeply"),
+    ],
+)
+def test_a_reply_past_a_limit_is_refused_and_not_asked_for_again(server, fault, cause):
+    server.faults = [fault]
+    with pytest.raises(ModelError, match=rf"{cause}.*\(try 1\)"):
+        load_model(server.url)("good")
+
+
+def test_a_compressed_reply_is_read(server):
+    body = gzip.compress('["sehr schön"]'.encode())
+    server.faults = [lambda: [OK, b"Content-Encoding: gzip\r\n\r\n", body]]
+    assert load_model(server.url)("good").label == "sehr schön"
+
+
+@pytest.mark.parametrize("name", [[], ["--name", "router"]])
+def test_a_url_is_shown_and_stored_by_its_host_or_name(server, tmp_path, name):
+    gold = {row.text: row.label for row in read_dataset(REVIEWS).examples}
+    server.reply = lambda body: [gold.get(text, label(text)) for text in body["inputs"]]
+    url, out = f"{server.url}/hooks/{KEY}/route?t={KEY}", tmp_path / "run"
+    command = ["attack", url, str(REVIEWS), "-a", "swap", "--retries", "0", *name]
+    reports = [x for kind in ("html", "markdown", "junit") for x in (f"--{kind}", tmp_path / kind)]
+    saving = [*command, "--cache-key", "v1", "--out", out, "--max-flip-rate", "100%", *reports]
+    results = [
+        CliRunner().invoke(main, list(map(str, x))) for x in (saving, [*command, "--baseline", out])
+    ]
+    for fault in (404, f"no route {KEY}", {}), (308, "", {"Location": f"{url}/"}):
+        server.faults = [fault] * 4
+        results.append(CliRunner().invoke(main, command))
+    assert [result.exit_code for result in results] == [0, 0, 3, 3], results[0].output
+    files = [path for path in (*tmp_path.rglob("*"), store.cache_path()) if path.is_file()]
+    traces = "".join([*(x.output for x in results), *(str(x.read_bytes()) for x in files)])
+    assert KEY not in traces and "hooks" not in traces
+    assert (server.url in traces.replace(f"points to {server.url}", "")) == (not name)
+
+
+def test_routes_bodies_and_tenants_of_one_host_share_no_answers(server, monkeypatch):
+    def ask(path="/a", body="one", tenant="one"):
+        monkeypatch.setenv("TENANT", tenant)
+        options = {"request_body": {"model": body}, "header_env": "X-Tenant=TENANT"}
+        load_model(server.url + path, cache_key="v1", name="same", **options)("good")
+        return len(server.requests)
+
+    counts = ask(), ask(), ask("/b"), ask("/a?v=2"), ask(body="two"), ask(tenant="two"), ask()
+    assert counts == (1, 1, 2, 3, 4, 5, 5)
 
 
 def test_the_cap_counts_requests_and_not_texts(server):
