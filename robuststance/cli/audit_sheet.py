@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import csv
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from robuststance.core import InputError, Row
 from robuststance.data import read_table
+from robuststance.data.formulas import as_text
 from robuststance.data.labels import label_key
 from robuststance.files import atomic_text
 from robuststance.reports.highlight import clip, excerpt
@@ -16,8 +16,6 @@ from robuststance.results.audit import VERDICTS, Audit, Item
 
 _LONGEST_CELL = 3000
 _CHANGE_CONTEXT = 40
-# Where the locale's separator is a semicolon, a spreadsheet starts a new cell after each one.
-_FORMULA_START = re.compile(r"""((?:^|;)[\s"]*)(?=[-=+@＝＋－＠])""")
 _SPELLINGS = {spelling: verdict for verdict in VERDICTS for spelling in (verdict, verdict[0])}
 
 
@@ -28,7 +26,7 @@ def write_sheet(path: Path, items: Sequence[Item], audit: Audit) -> None:
         {
             "item": key,
             "verdict": audit.verdicts[key]["verdict"] if key in audit.verdicts else "",
-            **{column: _FORMULA_START.sub(r"\1'", text) for column, text in _texts(row).items()},
+            **{column: as_text(text) for column, text in _texts(row).items()},
         }
         for key, row in items
     ]

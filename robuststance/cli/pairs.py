@@ -39,22 +39,31 @@ class _PairOptions:
 @click.command("pairs")
 @click.argument("arguments")
 @click.option("--out", required=True, metavar="DIR", help="For train.csv, dev.csv and test.csv.")
+@click.option(
+    "--format",
+    "suffix",
+    type=click.Choice(["csv", "jsonl"]),
+    default="csv",
+    help="jsonl also takes texts that a spreadsheet would run as formulas.",
+)
 @flags(_PairOptions)
 @flags(ColumnOptions, "encoding", "delimiter")
 @click.option("--json", "as_json", is_flag=True, help="Print the statistics as JSON.")
-def command(arguments: str, out: str, as_json: bool, **options: Any) -> None:
+def command(
+    arguments: str, out: str, suffix: Literal["csv", "jsonl"], as_json: bool, **options: Any
+) -> None:
     """Turn a table of arguments into train, dev and test pairs."""
     from robuststance.data.pairs.making import PARTS, make_pairs
 
-    if Path(arguments).resolve() in [(Path(out) / f"{name}.csv").resolve() for name in PARTS]:
+    if Path(arguments).resolve() in [(Path(out) / f"{name}.{suffix}").resolve() for name in PARTS]:
         raise click.UsageError("--out would overwrite ARGUMENTS. Choose another folder.")
     pairs = make_pairs(arguments, **options)
-    pairs.save(out)
+    pairs.save(out, suffix)
     if as_json:
         click.echo(json.dumps(pairs.statistics(), indent=2))
     else:
         _print_statistics(pairs.statistics())
-    say(f"Wrote train.csv, dev.csv and test.csv to {out}.")
+    say(f"Wrote train.{suffix}, dev.{suffix} and test.{suffix} to {out}.")
 
 
 def _print_statistics(statistics: Mapping[str, PartStatistics]) -> None:

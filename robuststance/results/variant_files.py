@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import csv
-import json
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from pathlib import Path
@@ -12,15 +11,17 @@ from typing import Annotated, Any, NamedTuple, Required, TypedDict
 from msgspec import Meta
 
 from robuststance.core import InputError, Row
-from robuststance.data import read_table
+from robuststance.data import formulas, read_table
 from robuststance.data.files.json_records import json_lines
 from robuststance.data.files.opening import DataFile, TextFile
+from robuststance.data.files.writing import SEPARATORS, write_records
 from robuststance.files import StrPath, atomic_text
 from robuststance.validation import validated
 
+log = logging.getLogger("robuststance")
+
 _JSON_LINES = {".jsonl", ".ndjson"}
 _ADVICE = "Write one object on each line."
-_SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _Count = Annotated[int, Meta(ge=0, description="a whole number from 0")]
 
 
@@ -84,9 +85,24 @@ def write_variants(path: StrPath, rows: Iterable[Row]) -> int:
 
 def write_training_file(path: StrPath, rows: Iterable[Row]) -> int:
     """Each example, then its valid variants with the labels that they should get."""
-    if Path(path).suffix.lower() not in {*_JSON_LINES, *_SEPARATORS}:
+    suffix, records = Path(path).suffix.lower(), training_records(rows)
+    if suffix not in {*_JSON_LINES, *SEPARATORS}:
         raise InputError(f"Cannot write {path}: end its name in .csv, .tsv or .jsonl.")
-    return _write(path, training_records(rows))
+    return _write(path, _without_new_formulas(records) if suffix in SEPARATORS else records)
+
+
+def _without_new_formulas(records: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """A formula that an attack made is no reason to refuse the user's file."""
+    dropped = 0
+    for record in records:
+        if record["attack"] != "none" and formulas.first_formula(record.values()):
+            dropped += 1
+        else:
+            yield record
+    if dropped:
+        log.info(
+            "Left out %d variants that a spreadsheet would run. JSON Lines keeps them.", dropped
+        )
 
 
 def training_records(rows: Iterable[Row]) -> Iterator[dict[str, Any]]:
@@ -104,15 +120,5 @@ def training_records(rows: Iterable[Row]) -> Iterator[dict[str, Any]]:
 
 
 def _write(path: StrPath, records: Iterable[Mapping[str, Any]]) -> int:
-    separator = _SEPARATORS.get(Path(path).suffix.lower())
-    count = 0
     with atomic_text(path) as stream:
-        # This dialect quotes every cell, so no reader has to guess what a quote in a text means.
-        table = csv.writer(stream, "unix", delimiter=separator) if separator else None
-        for count, record in enumerate(records, 1):
-            if table is None:
-                stream.write(json.dumps(record, ensure_ascii=False, default=dict) + "\n")
-            else:
-                cells = [json.dumps(x) if isinstance(x, tuple) else x for x in record.values()]
-                table.writerows([record, cells] if count == 1 else [cells])
-    return count
+        return write_records(stream, path, records, "End its name in .jsonl instead.")

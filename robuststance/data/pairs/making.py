@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import csv
 import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from robuststance.core import Dataset, Example, InputError
+from robuststance.data.files.writing import write_records
 from robuststance.data.pairs.arguments import read_arguments, read_debates
 from robuststance.data.pairs.debates import Pair, from_arguments, from_pairs
 from robuststance.data.pairs.overlap import count_seen, text_keys
@@ -67,18 +67,17 @@ class PairSplit:
             }
         return statistics
 
-    def save(self, folder: StrPath) -> None:
+    def save(self, folder: StrPath, format: Literal["csv", "jsonl"] = "csv") -> None:
         """Writes train.csv, dev.csv and test.csv; none is replaced until all are written."""
         with ExitStack() as files:
             for name, part in self.parts.items():
-                stream = files.enter_context(atomic_text(Path(folder) / f"{name}.csv"))
-                # With every cell in quotes, no text can be taken for anything else.
-                writer = csv.writer(stream, quoting=csv.QUOTE_ALL, lineterminator="\n")
-                writer.writerow(_COLUMNS.values())
-                writer.writerows(
+                stream = files.enter_context(atomic_text(path := Path(folder, f"{name}.{format}")))
+                rows = (
                     (row.text, row.second, row.label, row.meta["topic"], row.meta["debate"])
                     for row in part.examples
                 )
+                records = (dict(zip(_COLUMNS.values(), row, strict=True)) for row in rows)
+                write_records(stream, path, records, "Give --format jsonl instead.")
                 stream.flush()
 
 

@@ -102,13 +102,18 @@ def test_the_seed_decides_the_split():
     assert one == again != other
 
 
-def test_saved_pairs_read_back_identically(tmp_path):
-    odd = ['"', "a,True\nb,False", " x\r\ny\r", "=1+1\t;", "\ufeff\\", "'NA'\0", "🙂\u2028"]
+@pytest.mark.parametrize(("suffix", "start"), [("csv", "a=1+1\t;"), ("jsonl", "=1+1\t;")])
+def test_saved_pairs_read_back_identically(tmp_path, suffix, start):
+    odd = ['"', "a,True\nb,False", " x\r\ny\r", start, "\ufeff\\", "'NA'\0", "🙂\u2028"]
     rows = [{**row, "text": odd[n % 7] + row["text"] + odd[n % 5]} for n, row in enumerate(leaky())]
     pairs = make_pairs(rows, "random")
-    pairs.save(tmp_path)
+    if suffix == "jsonl":
+        with pytest.raises(InputError, match=r"as a formula.*--format jsonl"):
+            pairs.save(tmp_path)
+        assert not list(tmp_path.iterdir())
+    pairs.save(tmp_path, suffix)
     for name, part in pairs.parts.items():
-        saved = read_dataset(tmp_path / f"{name}.csv")
+        saved = read_dataset(tmp_path / f"{name}.{suffix}")
         assert saved.fingerprint == part.fingerprint
         assert [row.meta for row in saved.examples] == [row.meta for row in part.examples]
 
