@@ -41,7 +41,9 @@ class _DocumentAttack(EditAttack):
         shortest = _SHORTEST_IN_LINES if "\n" in text else _SHORTEST
         if len(text.split(maxsplit=shortest)) < shortest or _POST.search(text):
             raise NotApplicable("not a document")
-        return super()._passage(example, side, scope)
+        if not (found := super()._passage(example, side, scope)).words:
+            raise NotApplicable("no words")
+        return found
 
 
 @dataclass(kw_only=True)
