@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import gc
+import io
 import logging
 import sys
 from importlib import import_module
@@ -15,6 +16,8 @@ from robuststance import __version__
 from robuststance.cli.console import NoticeHandler, say
 from robuststance.cli.streams import outliving_readers
 from robuststance.core import InputError, RobustStanceError, did_you_mean
+from robuststance.engine.signals import stopping_gently
+from robuststance.urls import by_host
 
 # Each command's module and summary, so that --help imports none of them.
 _COMMANDS = {
@@ -57,16 +60,19 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # Left to click or Python, each of these would exit with 1, which means a failed gate.
         try:
-            return super().invoke(ctx)
+            with stopping_gently():
+                return super().invoke(ctx)
         except click.exceptions.Exit:
             raise
         except click.ClickException as error:
-            error.show()
+            shown = io.StringIO()
+            error.show(shown)
+            click.echo(by_host(shown.getvalue()), err=True, nl=False)
             ctx.exit(InputError.exit_code)
         except RobustStanceError as error:
             if ctx.params["debug"]:
                 logging.getLogger().exception("Raised from:")
-            say(str(error), heading="Error", colour="red")
+            say(by_host(str(error)), heading="Error", colour="red")
             ctx.exit(error.exit_code)
         except (KeyboardInterrupt, click.Abort):
             say("Interrupted.")
@@ -75,7 +81,9 @@ class _Commands(click.Group):
             if ctx.params["debug"]:
                 logging.getLogger().exception("Raised from:")
             advice = "Run `robuststance --debug ...` for the traceback."
-            say(f"{type(error).__name__}: {error}\n{advice}", heading="Error", colour="red")
+            say(
+                by_host(f"{type(error).__name__}: {error}\n{advice}"), heading="Error", colour="red"
+            )
             ctx.exit(_TOOL_FAILED)
 
 

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import gc
+import os
 import pickle
 import signal
 import sys
+import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 from robuststance.core import Example, Row
 from robuststance.engine.job import Shard
+from robuststance.engine.signals import STOPS
 from robuststance.plan.plan import Plan
 
 _FEWEST_VARIANTS = 12_000
@@ -56,7 +59,10 @@ class Helpers:
 
             self._count = min(cpu_count() - 1, _MOST_HELPERS)
         if self._count:
-            self._pool = ProcessPoolExecutor(self._count, initializer=_start)
+            from multiprocessing import Pipe
+
+            self._lifeline = theirs, _ = Pipe(duplex=False)
+            self._pool = ProcessPoolExecutor(self._count, initializer=_start, initargs=[theirs])
             for _ in range(self._count):
                 self._pool.submit(_rows, pickle.dumps(plan), Shard(self._examples[:_WARM_UP_ROWS]))
             self._usual_switch = sys.getswitchinterval()
@@ -100,8 +106,16 @@ def _runs_anywhere(plan: Plan) -> bool:
     return not (has_own_code or plan.spec.checks or plan.judge)
 
 
-def _start() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _start(lifeline: Any) -> None:
+    def end_with_the_run() -> None:
+        # The system closes the other end however the run dies. loky's trackers then end too.
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
+        os._exit(1)
+
+    threading.Thread(target=end_with_the_run, daemon=True).start()
+    for number in STOPS:
+        signal.signal(number, signal.SIG_IGN)
     gc.set_threshold(_GC_THRESHOLD)
 
 

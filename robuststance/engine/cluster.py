@@ -7,11 +7,12 @@ import os
 import pickle
 import shutil
 import subprocess
+import tempfile
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
 from typing import Any
 from uuid import uuid4
@@ -73,7 +74,6 @@ class Cluster:
     def __init__(self, client: Any, gpus: Sequence[str] = ()) -> None:
         self._client = client
         self._gpus = gpus
-        self._had_workers = bool(client.nthreads())
 
     @property
     def workers(self) -> int:
@@ -133,8 +133,8 @@ class Cluster:
                 if future.status == "error":  # The shard's own, and not that of the wait.
                     raise
             if self._client.nthreads():
-                self._had_workers, alone = True, 0
-            elif self._had_workers:  # The first worker may take as long as a batch queue does.
+                alone = 0
+            else:
                 if not alone:
                     log.warning(
                         "No worker is left. Waiting %d s for one.", _SECONDS_WITHOUT_WORKERS
@@ -157,7 +157,7 @@ def _describe(job: Job) -> bytes:
 
 
 @contextmanager
-def connect(workers: int | None, scheduler: str | None) -> Iterator[Cluster]:
+def connect(workers: int | None, scheduler: str | None, timeout: float) -> Iterator[Cluster]:
     """Joins the cluster at `scheduler`, or starts `workers` processes on this machine."""
     if find_spec("distributed") is None:
         raise InputError(
@@ -174,14 +174,21 @@ def connect(workers: int | None, scheduler: str | None) -> Iterator[Cluster]:
             client = stack.enter_context(Client(scheduler, timeout=_CONNECT_SECONDS))
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {scheduler}: {error}") from error
+        if not client.nthreads():
+            log.info("Waiting up to %g s for a worker to join %s.", timeout, scheduler)
+            try:
+                client.wait_for_workers(1, timeout)
+            except TimeoutError:
+                raise ModelError(
+                    f"No worker joined {scheduler} within {timeout:g} s. Start one, or allow a "
+                    "batch queue longer with --timeout."
+                ) from None
         # A lambda travels by value, so that a worker of any version can answer.
         versions = client.run(
             lambda: find_spec("robuststance") and __import__("robuststance").__version__
         )
         for theirs in versions.values():
             _refuse_other_version(__version__, theirs or "not installed")
-        if not client.nthreads():
-            log.info("Waiting for a worker to join %s.", scheduler)
         yield Cluster(client)
 
 
@@ -195,7 +202,10 @@ def _local_cluster(workers: int) -> Iterator[Any]:
     environment = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS"], threads)
     with (
         _environment_restored(),
-        dask.config.set({"distributed.nanny.pre-spawn-environ": environment}),
+        _scratch_folder() as scratch,
+        dask.config.set(
+            {"distributed.nanny.pre-spawn-environ": environment, "temporary-directory": scratch}
+        ),
         LocalCluster(
             n_workers=workers,
             threads_per_worker=1,
@@ -208,6 +218,19 @@ def _local_cluster(workers: int) -> Iterator[Any]:
         ) as cluster,
     ):
         yield cluster
+
+
+@contextmanager
+def _scratch_folder() -> Iterator[str]:
+    """loky's tracker removes it if this process is killed."""
+    from loky.backend import resource_tracker
+
+    with tempfile.TemporaryDirectory(prefix="robuststance-", ignore_cleanup_errors=True) as folder:
+        resource_tracker.register(folder, "folder")
+        try:
+            yield folder
+        finally:
+            resource_tracker.unregister(folder, "folder")
 
 
 @contextmanager
@@ -228,5 +251,8 @@ def _gpus() -> list[str]:
     if shutil.which("nvidia-smi") is None:
         return []
     command = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
-    listing = subprocess.run(command, capture_output=True, text=True, check=False)
-    return listing.stdout.split() if listing.returncode == 0 else []
+    with suppress(subprocess.SubprocessError):
+        return subprocess.run(
+            command, capture_output=True, text=True, check=True, timeout=60
+        ).stdout.split()
+    return []

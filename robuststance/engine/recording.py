@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import logging
-import signal
-import threading
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from robuststance.core import Dataset, Progress, Row
 from robuststance.data.assignment import better_assignment
 from robuststance.data.labels import LabelMap
+from robuststance.engine.signals import uninterrupted
 from robuststance.engine.stopping import StoppingRule
 from robuststance.plan.plan import Plan
 from robuststance.results.run import Run, RunBuilder
@@ -26,7 +24,7 @@ _TIMED_SECONDS = 2
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C. `run` holds the rows that were finished, and never passes a gate."""
+    """Ctrl-C or SIGTERM. `run` holds the rows that were finished, and never passes a gate."""
 
     def __init__(self, run: Run) -> None:
         super().__init__()
@@ -47,7 +45,7 @@ def record(
     interrupted = False
     try:
         for rows in shards:
-            with _uninterrupted():
+            with uninterrupted():  # A shard is recorded whole.
                 builder.add(rows)
                 answers.update(
                     {r["id"]: (r["label"], r["clean_prediction"]) for r in rows}.values()
@@ -77,22 +75,6 @@ def record(
     if interrupted:
         raise Interrupted(run)
     return run
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Holds Ctrl-C back, so that a shard is recorded whole."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    held: list[int] = []
-    usual = signal.signal(signal.SIGINT, lambda number, frame: held.append(number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, usual)
-    if held:
-        signal.raise_signal(signal.SIGINT)
 
 
 def with_forecast(progress: Progress) -> Progress:

@@ -14,7 +14,9 @@ from robuststance.engine import cluster
 from robuststance.engine.ahead import Helpers
 from robuststance.engine.job import Job, make_shards, run_here
 from robuststance.engine.predicting import Predictor, learn_unmatched
+from robuststance.engine.reach import find_reach
 from robuststance.engine.recording import with_forecast
+from robuststance.engine.signals import stopping_gently
 from robuststance.engine.stopping import LOOK_GROWTH
 from robuststance.plan.languages import language_to_read
 from robuststance.plan.options import RunOptions, label_overrides
@@ -30,6 +32,7 @@ class MatchedModel:
     classifier: Classifier
     shape: Shape
     labels: LabelMap
+    timeout: float
 
     @property
     def info(self) -> ModelInfo:
@@ -50,7 +53,7 @@ def open_model(classifier: object, test: TestSet, request: Request) -> MatchedMo
     labels = match_labels(dataset, model.info.labels, overrides, multi_label=model.info.multi_label)
     shape = input_shape(dataset, model.info)
     learn_unmatched(model, shape, dataset, labels)
-    return MatchedModel(model, shape, labels)
+    return MatchedModel(model, shape, labels, model.options.timeout)
 
 
 @contextmanager
@@ -68,17 +71,23 @@ def running(
     job = Job(plan, Predictor(model.classifier, model.shape, model.labels, plan.spec.criterion))
     if options.workers or options.scheduler:
         plan.prepare(examples)
-        with cluster.connect(options.workers, options.scheduler) as workers:
+        job.predictor.reach = find_reach(examples, job.predictor)
+        with (
+            stopping_gently(),
+            cluster.connect(options.workers, options.scheduler, model.timeout) as workers,
+        ):
             # Where a run stops must not depend on the number of workers.
             parts = shards() if stops_early else shards(workers.shard_rows(len(examples)))
             yield workers.run(job, parts, len(examples), progress)
         return
-    with Helpers(plan, examples) as helpers:
+    with stopping_gently(), Helpers(plan, examples) as helpers:
         plan.prepare(examples)
         ready = helpers.made_ahead(shards())
         # What a run that stops early will cost is not known beforehand.
-        announces = model.info.remote and not stops_early
-        yield run_here(job, job.announce(ready) if announces else ready, len(examples), progress)
+        if model.info.remote and not stops_early:
+            ready = iter(job.announce(ready))
+        job.predictor.reach = find_reach(examples, job.predictor)
+        yield run_here(job, ready, len(examples), progress)
 
 
 def perturbed(plan: Plan, examples: Sequence[Example], progress: Progress) -> Iterator[Row]:

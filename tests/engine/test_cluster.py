@@ -66,6 +66,15 @@ def test_a_run_ends_when_its_last_worker_has_gone(running, monkeypatch, caplog):
     assert "No worker is left. Waiting" in caplog.text
 
 
+def test_the_wait_for_a_first_worker_ends():
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=0, **local) as empty,
+        pytest.raises(ModelError, match=r"within 0\.3 s"),
+    ):
+        evaluate(keyword_odds, REVIEWS, ["swap"], scheduler=empty.scheduler_address, timeout=0.3)
+
+
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
     monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.3)
     with socket.socket() as unused:
