@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from robuststance.gate.file import EVERY, GateFile, Limit
+from robuststance.gate.file import EVERY, GateFile, Limit, toml_key
 from robuststance.gate.harms import DIRECTIONS, Excess, Subject, excesses, harm_rates, usual_limit
 from robuststance.gate.limits import LimitChecker, is_about
 from robuststance.results.run import Run
@@ -73,15 +73,20 @@ class Ceilings:
             return GateResult(())
         found = excesses(harm_rates(run.outcomes, self._tolerated), self.limit_of)
         found = [one for one in found if one.subject != Subject("keep")]
-        failed = tuple(map(_failure, _worst([one for one in found if one.is_sure])))
+        worst = _worst([one for one in found if one.is_sure])
         held = "No single attack, direction of harm or class is surely above its ceiling."
-        rules = failed or (RuleResult("no single weakness", True, held),)
+        rules = tuple(map(_failure, worst)) or (RuleResult("no single weakness", True, held),)
         unsure = [one for one in found if one.subject.label is None and not one.is_sure]
         notes = [
             f"{one.subject.told(one.share)}. That is above the ceiling, but could be chance: more "
             "rows would settle it."
-            for one in ([] if failed else unsure[:1])
+            for one in ([] if worst else unsure[:1])
         ]
+        notes += (
+            f"To accept a weakness on purpose, put a line like this in a --gate file: "
+            f"{_tolerating(one.subject)}"
+            for one in worst[:1]
+        )
         return self._pooled(run) + GateResult(rules, tuple(notes), (held,))
 
     def _pooled(self, run: Run) -> GateResult:
@@ -120,6 +125,15 @@ def _failure(excess: Excess) -> RuleResult:
     subject, limit = excess.subject, excess.limit
     message = f"{subject.told(excess.share)}, which is surely above {_percent(limit)}."
     return RuleResult(f"{subject.key} <= {limit:.10g}", False, message, excess.share.rate)
+
+
+def _tolerating(subject: Subject) -> str:
+    if subject.attack is not None:
+        figure = "success_rate" if subject.measure == "search" else "flip_rate"
+        return f"attacks.{toml_key(subject.attack)}.{figure}.max = 1"
+    if subject.label is not None:
+        return f"labels.{toml_key(subject.label)}.resilience.flip_rate.max = 1"
+    return f"{subject.key}.max = 1"
 
 
 def _percent(share: float) -> str:

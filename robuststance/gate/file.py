@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -75,6 +77,12 @@ def read_gate(path: StrPath) -> GateFile:
         return _gate_file(document)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def toml_key(name: str) -> str:
+    if re.fullmatch(r"[A-Za-z0-9_-]+", name):
+        return name
+    return json.dumps(name, ensure_ascii=False).replace("\x7f", r"\u007f")
 
 
 @cache

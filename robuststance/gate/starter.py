@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from robuststance.gate.basics import SHARE_FOR_RESILIENCE
-from robuststance.gate.file import GATE_FORMAT
+from robuststance.gate.file import GATE_FORMAT, toml_key
 from robuststance.gate.harms import excesses, harm_rates, usual_limit
 from robuststance.gate.regression import Margin
 from robuststance.results.run import Run
@@ -57,7 +55,7 @@ def _lines(summary: RunRecord) -> Iterator[str]:
     for name, attack in summary["attacks"].items():
         if why_untested(attack):
             continue
-        yield f"\n[attacks.{_key(name)}]"
+        yield f"\n[attacks.{toml_key(name)}]"
         if "search" in attack:
             yield from _limits(intervals["attacks"][name], ["success_rate"], [])
         else:
@@ -85,9 +83,3 @@ def _limit(figure: str, interval: Sequence[float], bound: str) -> float:
     else:
         points = math.ceil(max(interval[1], 0) * scale + _SPARE_POINTS)
     return min(max(points, 0), 100) / scale
-
-
-def _key(name: str) -> str:
-    if re.fullmatch(r"[A-Za-z0-9_-]+", name):
-        return name
-    return json.dumps(name, ensure_ascii=False).replace("\x7f", r"\u007f")

@@ -163,7 +163,10 @@ class GateOptions:
     heading: ClassVar[str] = "The gate"
 
     max_flip_rate: float | str | None = option(
-        None, "Fail if harmless edits break more than this share of right answers: 0.05 or 5%.", "X"
+        None,
+        "Fail if the attacks together, or surely any one of them, break more than this share of "
+        "right answers: 0.05 or 5%.",
+        "X",
     )
     min_resilience: float | None = option(None, "Fail below this resilience, in points.", "X")
     gate: StrPath | None = option(None, "Fail outside the limits in this TOML file.", "FILE")

@@ -36,17 +36,17 @@ def specify(
     if model:
         spec = replace(spec, model=model.name, model_settings=model.settings)
     if options.variants is not None:
-        _note_replacement(options, "--variants")
         plan = Plan(replace(spec, checks=(), draws=1, correctness=("none",)))
         replay = of_file(options.variants, test, spec.opposites)
     elif baseline:
-        _note_replacement(options, "--baseline")
         same_data = baseline.record["fingerprints"]["data"] == dataset.fingerprint
         plan = as_in_baseline(spec, baseline.spec, options, same_data=same_data)
         replay = of_baseline(baseline, dataset, [planned.name for planned in plan.attacks])
     else:
         plan = _with_attacks(spec, test, request)
     plan = replay.added_to(plan)
+    if options.variants is not None or baseline:
+        _note_replacement(plan.spec, request)
     if baseline and baseline.spec.within:
         plan = replace(plan, least_rows=baseline.record["data"]["rows"])
     if options.judge is not None and plan.attacks:
@@ -158,9 +158,25 @@ def _flips(test: TestSet) -> bool:
     return test.dataset.labelled and not test.dataset.multi_label
 
 
-def _note_replacement(options: AttackOptions, flag: str) -> None:
-    if options.suite or options.attacks:
-        log.info("Replaying the variants of %s, in place of --suite and -a.", flag)
+def _note_replacement(spec: RunSpec, request: Request) -> None:
+    """A limit would seem to hold for an attack that was asked for and never ran."""
+    options = request.attack
+    if not (options.suite or options.attacks):
+        return
+    flag = "--baseline" if options.variants is None else "--variants"
+    log.info("Replaying the variants of %s, in place of --suite and -a.", flag)
+    if not (request.gate and request.gate.has_limits):
+        return
+    suite = None if str(options.suite) == spec.suite else options.suite
+    if not (suite or options.attacks):
+        return
+    asked = plan_attacks(suite, listed(options.attacks), task=spec.task, languages=spec.languages)
+    lacking = [one.name for one in asked if one.name not in spec.attacks]
+    if lacking:
+        raise InputError(
+            f"{flag} has no variants of {lacking[0]}, so the gate would pass without testing it. "
+            f"Make them anew with that attack, or test it in a run without {flag}."
+        )
 
 
 def _with_judge(plan: Plan, model: object, subject: ModelOptions) -> Plan:

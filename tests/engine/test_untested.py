@@ -85,6 +85,15 @@ def test_a_failing_run_replaces_no_run(tmp_path):
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
+def test_a_limit_never_passes_an_attack_that_a_baseline_left_unrun():
+    model, data = reading(None), posts(words=6)
+    baseline = evaluate(model, data, "tautology")
+    evaluate(model, data, "tautology", baseline=baseline, max_flip_rate=0.05)
+    for asked in {"attacks": "leet"}, {"suite": "evasion"}:
+        with pytest.raises(InputError, match="would pass without testing it"):
+            evaluate(model, data, baseline=baseline, max_flip_rate=0.05, **asked)
+
+
 def test_a_search_counts_a_reply_that_cannot_be_read():
     data = posts(words=6)
     known = {row["text"]: row["label"] for row in data}

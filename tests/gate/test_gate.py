@@ -223,7 +223,7 @@ def test_clustered_noise_raises_few_alarms_where_a_test_by_rows_raises_many(monk
 def test_the_documented_gate_file_reads(gate):
     page = (ROOT / "docs" / "gate.md").read_text(encoding="utf-8")
     rules = read_gate(gate(page.split("```toml")[1].split("```")[0]))
-    assert (len(rules.limits), rules.margin) == (14, Margin())
+    assert (len(rules.limits), rules.margin) == (15, Margin())
 
 
 def test_the_assertion_names_what_failed(run):

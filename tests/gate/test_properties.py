@@ -122,6 +122,20 @@ def test_a_gate_file_tolerates_only_what_it_names(padded, tmp_path, text, flag, 
     assert bool(found) != passes
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_following_the_advice_accepts_each_weakness(seed, tmp_path):
+    run, lines = random_run(random.Random(seed)), ["format = 1"]
+    (gate := tmp_path / "gate.toml").write_text(lines[0])
+    while advice := [
+        note.rpartition("file: ")[2]
+        for note in check_gate(run, max_flip_rate=0.03, gate=gate).notes
+        if "on purpose" in note
+    ]:
+        assert advice[0] not in lines
+        gate.write_text("\n".join(lines := lines + advice))
+    assert set(failed(run, max_flip_rate=0.03, gate=gate)) <= {"resilience.flip_rate <= 0.03"}
+
+
 def test_a_search_alone_is_held_to_the_ceiling():
     gold = labels(100, 100)
     for fooled, passes in (2, True), (40, False):
