@@ -85,7 +85,7 @@ class PerturbKeywords(_Columns, total=False):
     opposite: str | Sequence[str | tuple[str, str]] | Mapping[str, str]
     checks: Any
     judge: object
-    window: int
+    window: int | None
     seed: int
     draws: int
     variants: StrPath | None
@@ -144,4 +144,4 @@ class HardenKeywords(_Training, total=False):
     protect: str | Sequence[str]
     opposite: str | Sequence[str | tuple[str, str]] | Mapping[str, str]
     checks: Any
-    window: int
+    window: int | None

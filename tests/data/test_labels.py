@@ -208,7 +208,8 @@ def test_named_classes_keep_their_numbers_for_a_model_without_names(model, decla
     assert match_labels(dataset, ["x", "y"], {"0": "y", "1": "x"}).to_data("y") == "positive"
 
 
-def test_a_multi_label_models_other_labels_are_left_out_with_a_notice(caplog):
+def test_a_multi_label_models_other_labels_are_named_in_a_notice(caplog):
+    caplog.set_level("INFO", "robuststance")
     dataset = with_labels(("insult", "threat"), ())
     for declared in (["Threat", "obscene", "insult"], None):
         caplog.clear()

@@ -52,7 +52,7 @@ def test_ctrl_c_gives_the_figures_so_far_which_pass_no_gate(tmp_path, monkeypatc
         "    if any('_900 ' in text for text in texts): raise KeyboardInterrupt\n"
         "    return [text[:3] for text in texts]"
     )
-    command = "attack m.py:model d.json -a swap --max-flip-rate 1 --out run --json"
+    command = "attack m.py:model d.json -a swap --max-flip-rate 100% --out run --json"
     result = CliRunner().invoke(main, command.split())
     assert result.exit_code == 130
     summary = json.loads(result.stdout)
