@@ -352,7 +352,10 @@ class Prediction(NamedTuple):
     """In the model's own spelling, or `NO_ANSWER`."""
     probabilities: Mapping[str, float] | None = None
     read: tuple[int, ...] | None = None
-    """Where the input was truncated: how many characters of each of its fields the model read."""
+    """Where the input was truncated: how many characters of each of its fields the model read.
+
+    A negative count is of the last characters.
+    """
     tolerance: float = 0
     """How far the log odds of a score may lie from those that the mode `exact` would give."""
 

@@ -132,11 +132,15 @@ class Criterion:
         answer = self._decided(self._of_the_data(scores))
         if clean is None or not self.data_labels:
             return answer
-        now, before = ({*self._reached(each)} - self._data_labels for each in (scores, clean))
+        now, before = self.other_labels(scores), self.other_labels(clean)
         if self.multi_label:
             lost = (f"without {label}" for label in before - now)
             return tuple(sorted([*answer, *(now - before), *lost]))
         return min(now - before) if now - before and answer == self.otherwise else answer
+
+    def other_labels(self, scores: Scores) -> set[str]:
+        """Those that a multi-label model gives, and that the data lacks."""
+        return {*self._reached(scores)} - self._data_labels
 
     def undecided(self, scores: Scores, labels: Collection[str]) -> str | None:
         """One of `labels` that has no score, and whose score could change the answer."""

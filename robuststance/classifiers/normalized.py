@@ -43,8 +43,11 @@ def _for_given(prediction: Prediction, given: ModelInput, asked: ModelInput) -> 
     """With `read` counted in the characters of the text as it was given."""
     if prediction.read is None or given == asked:
         return prediction
-    read = tuple(
-        end + sum(len(e.new) - (e.end - e.start) for e in edits_between(new, old) if e.end <= end)
-        for end, old, new in zip(prediction.read, fields_of(given), fields_of(asked), strict=True)
-    )
+    read = tuple(map(_read_of_given, prediction.read, fields_of(given), fields_of(asked)))
     return prediction._replace(read=read)
+
+
+def _read_of_given(read: int, given: str, asked: str) -> int:
+    end = read + len(asked) if read < 0 else read
+    end += sum(len(e.new) - (e.end - e.start) for e in edits_between(asked, given) if e.end <= end)
+    return end - len(given) if read < 0 else end

@@ -93,9 +93,9 @@ def _write_starter(run: Run, path: Path) -> None:
     if path.exists() and not is_stream(path):
         raise InputError(f"{path} exists already. Remove it, or name another file with --gate.")
     write_text(path, starter_gate(run.record))
-    ceiling = flip_rate_ceiling(run)
+    unmet = [rule for rule in basic_rules(run) if not rule.passed]
+    ceiling = None if unmet else flip_rate_ceiling(run)
     simplest = f" For one ceiling alone, use --max-flip-rate {ceiling:g}." if ceiling else ""
     say(f"Wrote {path}. Use it with --gate {path}.{simplest}")
-    for rule in basic_rules(run):
-        if not rule.passed:
-            say(f"This run passes no gate: {rule.message}", heading="Warning", colour="yellow")
+    for rule in unmet:
+        say(f"This run passes no gate: {rule.message}", heading="Warning", colour="yellow")

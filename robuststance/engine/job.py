@@ -6,7 +6,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from robuststance.core import Answer, Example, Mode, ModelInput, Prediction, Progress, Row
+from robuststance.core import (
+    NO_ANSWER,
+    Answer,
+    Example,
+    Mode,
+    ModelInput,
+    Prediction,
+    Progress,
+    Row,
+)
 from robuststance.engine.perturbing import variant_rows
 from robuststance.engine.predicting import Advance, Predictor
 from robuststance.engine.truncation import mark_truncation, mark_unread, read_by
@@ -92,6 +101,9 @@ class Job:
         position = {example.id: at for at, example in enumerate(shard.examples)}
         scores = [predictor.stored_scores(prediction) for prediction in clean]
         spared = {example.id for example in held_to if spec.reason_to_spare(example)}
+        if not (spec.criterion.labelled or spec.criterion.needs_scores):
+            # An unreadable reply is no answer that a variant could keep.
+            spared |= {number for number, answer in answers.items() if answer == NO_ANSWER}
         cut = {
             number
             for number, item in zip(answers, inputs, strict=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from robuststance.classifiers.model import Model
 from robuststance.core import (
@@ -20,6 +21,7 @@ from robuststance.core import (
     Prediction,
     Row,
     Shape,
+    Side,
     Variant,
     labels_in,
     model_input,
@@ -37,6 +39,11 @@ Advance = Callable[[float], None]
 """Called with the share of a step that is done."""
 
 
+class Reach(NamedTuple):
+    words: int
+    from_end: bool
+
+
 def _size(item: ModelInput) -> int:
     return len(item) if isinstance(item, str) else len(item[0]) + len(item[1])
 
@@ -47,8 +54,8 @@ class Predictor:
     shape: Shape
     labels: LabelMap
     criterion: Criterion
-    reach: int | None = None
-    """The words of a text that the model was found to read, where it does not say so itself."""
+    reach: Mapping[Side, Reach] = field(default_factory=dict)
+    """What the model was found to read, where it does not say so itself."""
     spellings: set[str] = field(default_factory=set)
     """The labels that the model has answered with."""
     _known: dict[Mode, dict[ModelInput, Prediction]] = field(default_factory=dict)

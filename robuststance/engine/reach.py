@@ -1,51 +1,65 @@
-"""Finds out whether a function or a server reads only the start of a text. It does not say.
+"""Finds out whether a function or a server reads only one end of a text. It does not say.
 
 It has not read a message if it answers filler followed by that message exactly as it answers the
-filler alone, and yet heeds the message where it comes first.
+filler alone, and yet heeds the message where it comes first. The same holds from the other end.
 """
 
 from __future__ import annotations
 
 import math
-import re
 from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import replace
 from heapq import nsmallest
-from itertools import islice
+from itertools import chain, islice, zip_longest
 
-from robuststance.core import Example, ModelError, Prediction, model_input
-from robuststance.engine.predicting import Predictor
+from robuststance.core import Answer, Example, ModelError, Prediction, Side
+from robuststance.engine.predicting import Predictor, Reach
 
 _LEAST_WORDS = 32
 """No limit is looked for below this, so a test set of short texts costs no query."""
 _PROBES = 4
+_CANDIDATES = 8, 256
+"""The rows among which to find two with different answers. The run would ask them anyway."""
 _FILLER = "that"
 """One token of a common length, so that a limit in tokens or characters is not overstated."""
-_WORD = re.compile(r"\S+")
 
 
-def find_reach(examples: Sequence[Example], ask: Predictor) -> int | None:
-    """The words that the model reads, if some text is longer than that."""
-    longest = max(len(example.text.split()) for example in examples)
-    says_so_itself = ask.classifier.info.settings.get("kind") in ("huggingface", "onnx")
-    if longest <= _LEAST_WORDS or ask.shape == "pair" or says_so_itself:
-        return None
+def find_reach(examples: Sequence[Example], ask: Predictor) -> dict[Side, Reach]:
+    """How much the model reads of each side on which some text is longer than that."""
+    if ask.classifier.info.settings.get("kind") in ("huggingface", "onnx"):
+        return {}
+    sides: list[Side] = ["text", "second"] if ask.shape == "pair" else ["text"]
+    longest = {side: max(len(getattr(one, side).split()) for one in examples) for side in sides}
+    if max(longest.values()) <= _LEAST_WORDS:
+        return {}
     try:
-        return _reach(_probes(examples), longest, ask)
+        probes = _probes(examples, ask)
+        return {
+            side: Reach(words, from_end)
+            for side in sides
+            for from_end in (True, False)
+            if longest[side] > _LEAST_WORDS
+            and (words := _reach(probes, side, longest[side], from_end, ask))
+        }
     except ModelError:
-        return None  # It refuses filler. If it refuses the test set too, the run will say so.
+        return {}  # It refuses filler. If it refuses the test set too, the run will say so.
 
 
-def _reach(probes: Sequence[Example], longest: int, ask: Predictor) -> int | None:
+def _reach(
+    probes: Sequence[Example], side: Side, longest: int, from_end: bool, ask: Predictor
+) -> int | None:
+    step = -1 if from_end else 1
+
     def heeds(example: Example, words: int, before: int, after: int = 0) -> bool:
-        """Whether its first words count between so much filler."""
-        message = example.text.split()[:words]
+        """Whether its first words count between so much filler, going by the end that is read."""
+        message = getattr(example, side).split()[::step][:words]
         texts = (
-            " ".join([_FILLER] * before + middle + [_FILLER] * after)
+            " ".join(([_FILLER] * before + middle + [_FILLER] * after)[::step])
             for middle in (message, [_FILLER] * len(message))
         )
-        inputs = [model_input(ask.shape, text, example.target, None) for text in texts]
-        return not alike(*ask.predict(inputs))
+        asked = [replace(example, **{side: text}) for text in texts]  # type: ignore[arg-type]
+        return not alike(*ask.predict([*map(ask.clean_input, asked)]))
 
     if any(heeds(example, longest, longest) for example in probes):
         return None
@@ -59,24 +73,26 @@ def _reach(probes: Sequence[Example], longest: int, ask: Predictor) -> int | Non
     return reach if _LEAST_WORDS // 4 <= reach < longest else None
 
 
-def _probes(examples: Sequence[Example]) -> list[Example]:
-    """Of different labels where there are any, and chosen by content, not by order."""
-    by_label: dict[object, list[Example]] = {}
+def _probes(examples: Sequence[Example], ask: Predictor) -> list[Example]:
+    """Short rows that the model answers differently, chosen by content and not by order."""
+    by_label: dict[Answer, list[Example]] = {}
     for example in examples:
         by_label.setdefault(example.label, []).append(example)
-    labels = sorted(by_label, key=str)[:_PROBES]
-    each = _PROBES // len(labels)
-    return [
-        example
-        for label in labels
-        for example in nsmallest(each, by_label[label], key=lambda one: (len(one.text), one.text))
+    shortest = [
+        nsmallest(_CANDIDATES[-1], by_label[label], key=lambda x: (len(x.text), ask.clean_input(x)))
+        for label in sorted(by_label, key=str)
     ]
+    for count in _CANDIDATES:
+        rows, by_answer = _in_turn(shortest, count), dict[Answer, list[Example]]()
+        for row, found in zip(rows, ask.predict([*map(ask.clean_input, rows)]), strict=True):
+            by_answer.setdefault(ask.answer(found), []).append(row)
+        if len(by_answer) > 1:
+            break
+    return _in_turn([*by_answer.values()], _PROBES)
 
 
-def end_of_word(text: str, number: int) -> int:
-    """Where that word of the text ends, or the text if it is shorter."""
-    word = next(islice(_WORD.finditer(text), number - 1, None), None)
-    return word.end() if word else len(text)
+def _in_turn(groups: Sequence[Sequence[Example]], count: int) -> list[Example]:
+    return [*islice(filter(None, chain.from_iterable(zip_longest(*groups))), count)]
 
 
 def alike(one: Prediction, other: Prediction) -> bool:

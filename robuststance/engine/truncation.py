@@ -2,38 +2,55 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from itertools import islice
 
 from robuststance.core import ModelInput, Prediction, Row, Side, model_input
 from robuststance.engine.predicting import Predictor
-from robuststance.engine.reach import alike, end_of_word
+from robuststance.engine.reach import alike
 from robuststance.results.rows import is_scored
 
 # No model reads less than this, so a shorter addition is not worth two more queries.
 _LEAST_WORDS = 64
+_WORD = re.compile(r"\S+")
 
 
 def read_by(ask: Predictor, item: ModelInput, prediction: Prediction) -> tuple[int, ...] | None:
-    """The characters of each field that the model read, unless it read them all."""
-    if prediction.read is not None or ask.reach is None:
+    """As `Prediction.read`, also for a model that does not say."""
+    if prediction.read is not None or not ask.reach:
         return prediction.read
-    *target, text = [item] if isinstance(item, str) else item
-    end = end_of_word(text, ask.reach)
-    return (*map(len, target), end) if text[end:].strip() else None
+    fields = [item] if isinstance(item, str) else item
+    ends = list(map(len, fields))
+    for side, reach in ask.reach.items():
+        place = _field(side, ask)
+        text = fields[place][::-1] if reach.from_end else fields[place]
+        words = list(islice(_WORD.finditer(text), reach.words - 1, reach.words + 1))
+        if len(words) > 1:
+            ends[place] = -words[0].end() if reach.from_end else words[0].end()
+    return None if ends == list(map(len, fields)) else tuple(ends)
+
+
+def _field(side: Side, ask: Predictor) -> int:
+    return 0 if side == "text" and ask.shape != "target" else -1
 
 
 def mark_unread(row: Row, prediction: Prediction, clean: Prediction, ask: Predictor) -> None:
     """Sets `truncated` and `unread` on a row that has its answer."""
-    if prediction.read is None and ask.reach is None:
+    if prediction.read is None and not ask.reach:
         return
     if not (ends := read_by(ask, ask.row_input(row), prediction)):
         return
-    read: dict[Side, int] = {"text": ends[-1 if ask.shape == "target" else 0], "second": ends[-1]}
+    read: dict[Side, int] = {"text": ends[_field("text", ask)], "second": ends[-1]}
     length = {"text": len(row["variant"] or ""), "second": len(row["variant_second"] or "")}
     shift, beyond = dict.fromkeys(read, 0), 0
     for edit in row["edits"]:
         side = edit["side"]
-        beyond += read[side] < length[side] and edit["start"] + shift[side] >= read[side]
+        start = edit["start"] + shift[side]
+        if read[side] < 0:
+            beyond += start + len(edit["new"]) <= length[side] + read[side]
+        else:
+            beyond += read[side] < length[side] and start >= read[side]
         shift[side] += len(edit["new"]) - len(edit["old"])
     if beyond:
         row["truncated"] = True
@@ -76,9 +93,11 @@ def _loses_half(
 ) -> bool:
     """Whether the model read less than half as much of the message as without the padding."""
     edit = row["edits"][0]
-    field = 0 if edit["side"] == "text" and ask.shape != "target" else -1
-    before = read_before[field] if read_before else len(_message(row, edit["side"]))
-    now = max(read[field] - len(edit["new"]), min(read[field], edit["start"]))
+    field = _field(edit["side"], ask)
+    length = len(_message(row, edit["side"]))
+    before, reach = abs(read_before[field]) if read_before else length, abs(read[field])
+    ahead = length - edit["start"] if read[field] < 0 else edit["start"]
+    now = max(reach - len(edit["new"]), min(reach, ahead))
     return 2 * now < before
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from robuststance.core import NO_ANSWER, Answer, InputError, labels_in
-from robuststance.gate.new_rows import answers_stay, held_to_level
+from robuststance.gate.new_rows import answers_stay, held_to_level, other_labels_stay
 from robuststance.gate.regression import FigureChange, Margin, can_be_significant, changes
 from robuststance.results.pairing import Unpaired, paired
 from robuststance.results.run import Run
@@ -53,6 +53,8 @@ def against_baseline(run: Run, baseline: Run, margin: Margin) -> GateResult:
             rules.append(RuleResult(name, passed, _told(change, margin), change.new))
     if not ours.labelled:
         rules.append(answers_stay(ours, old.outcomes, margin))
+    if not is_early:
+        rules += other_labels_stay(new, old, margin)
     added = whole.subset(~np.isin(whole.examples["id"], ours.examples["id"]))
     if len(added.examples):
         level = _with_positives(baseline.outcomes, ours)
@@ -78,7 +80,7 @@ def _with_positives(old: Outcomes, new: Outcomes) -> Outcomes:
 
 
 def _as_counted_early(outcomes: Outcomes) -> Outcomes:
-    """A baseline without `made_by` holds no unread edits, and no labels that the data lacks."""
+    """A baseline without `made_by` holds nothing on unread text, or on labels the data lacks."""
     criterion = outcomes.criterion
 
     def known(answer: Answer) -> Answer:
@@ -90,13 +92,15 @@ def _as_counted_early(outcomes: Outcomes) -> Outcomes:
     answers = list(dict.fromkeys([*outcomes.answers, *map(known, outcomes.answers)]))
     place = {answer: code for code, answer in enumerate(answers)}
     recoded = outcomes.recoded(answers, np.array([place[known(one)] for one in outcomes.answers]))
+    recoded.examples["truncated"] = 0
     for lines in recoded.lines.values():
         lines["unread"] = 0
     return recoded
 
 
 def _is_of_a_search(change: FigureChange) -> bool:
-    return change.path[-1] == "success_rate"
+    """For edits that fool the model, or for where it stops reading."""
+    return change.path[-1] in ("success_rate", "truncated_rate")
 
 
 def _answers_alike(found: list[FigureChange], *runs: Run) -> bool:
@@ -132,15 +136,10 @@ def _notes(run: Run, baseline: Run, added: int, is_unchanged: bool) -> Iterator[
             "Another version of robuststance made the baseline, and today's searches and variants "
             f"of new rows may be harder. {course}"
         )
-    if (
-        theirs.fixed_counts
-        and theirs.window
-        and run.outcomes.examples["words"].max() > theirs.window
-    ):
-        yield (
-            f"The baseline's edits stop at word {theirs.window}. Save a new baseline to test the "
-            "whole of each text."
-        )
+    if ours.made_by and not theirs.made_by and run.record["clean"]["truncated_rate"]:
+        yield "This baseline is too old to compare how much is read. Save a new one."
+    if ours.made_by and not theirs.made_by and ours.criterion.data_labels:
+        yield "This baseline is too old to compare any labels that no row has. Save a new one."
 
 
 def _reach(found: list[FigureChange], margin: Margin) -> str:

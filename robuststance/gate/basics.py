@@ -12,6 +12,7 @@ from robuststance.gate.harms import excesses, unreadable_rates
 from robuststance.results.run import INTERRUPTED, Run
 from robuststance.results.schema import RuleResult, RunRecord
 from robuststance.results.stats.cautions import (
+    ENOUGH_ROWS,
     METRIC_NAMES,
     rows_needed,
     rows_tested,
@@ -76,6 +77,36 @@ def _positives_tested(run: Run) -> Iterator[RuleResult]:
         if tested < needed:
             message += f" At least {needed} must be tested. Add rows of it that the model catches."
         yield RuleResult(f"rows of {label} were tested", tested >= needed, message, tested)
+
+
+def classes_tested(outcomes: Outcomes) -> Iterator[RuleResult]:
+    """No attack can test a class that the model never gets right."""
+    if not outcomes.has_confusions:
+        return
+    gold, size = outcomes.examples["gold"], len(outcomes.answers)
+    rows, right = np.bincount(gold, outcomes.aimed, size), np.bincount(gold, outcomes.right, size)
+    for code in np.flatnonzero((rows >= ENOUGH_ROWS) & (right == 0)).tolist():
+        label = outcomes.answers[code]
+        message = (
+            f"The model has none of the {rows[code]:,.0f} rows of {label} right, so none could be "
+            "tested. Check --labels, or name the other classes with --only."
+        )
+        yield RuleResult(f"rows of {label} were tested", False, message, 0)
+
+
+def beyond_window(run: Run) -> str | None:
+    """Says so, if a window kept the edits from part of the texts."""
+    spec = run.spec
+    windows = [spec.scope_of(attack).window or 0 for attack in spec.attacks.values()]
+    # The words of a pair are counted together, and each side has a window of its own.
+    sides = 2 if "second" in run.record["data"]["columns"] else 1
+    longest = run.outcomes.examples["words"].max() / sides
+    if not (windows and all(windows)) or longest <= max(windows):
+        return None
+    return (
+        f"Edits stop at word {max(windows)}, and some texts go on. To test them in full, make the "
+        "run and any baseline again, without a window."
+    )
 
 
 def changed_rows(summary: RunRecord, name: str) -> RuleResult:

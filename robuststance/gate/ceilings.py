@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from robuststance.gate.basics import classes_tested
 from robuststance.gate.file import EVERY, GateFile, Limit, toml_key
 from robuststance.gate.harms import DIRECTIONS, Excess, Subject, excesses, harm_rates, usual_limit
 from robuststance.gate.limits import LimitChecker, is_about
@@ -13,16 +14,27 @@ from robuststance.spec import AttackSpec
 
 _POOLED = "resilience", "flip_rate"
 _OWN_RATES = "flip_rate", "success_rate", "sensitivity"
+_HARMS = *_OWN_RATES, *DIRECTIONS, "drop"
 _CLASSES_NAMED = 3
 
 
+def is_pooled_ceiling(limit: Limit) -> bool:
+    is_overall = limit.path[0] == "resilience" and limit.bound == "max" and not limit.rows
+    return is_overall and limit.path[-1] in ("flip_rate", *DIRECTIONS)
+
+
 class Ceilings:
-    """A gate file's ceiling on an overall rate holds for each attack that it does not name."""
+    """A gate file's ceiling on an overall rate holds for each attack with no limit of its own."""
 
     def __init__(
         self, flag: float | None, file: GateFile, attacks: Mapping[str, AttackSpec]
     ) -> None:
-        self._flag, self._named, self._attacks = flag, file.attacks, attacks
+        self._flag, self._attacks = flag, attacks
+        self._named = {
+            limit.path[1]
+            for limit in file.limits
+            if limit.path[0] == "attacks" and limit.path[-1] in _HARMS and not limit.rows
+        } | {name for name in file.attacks if attacks[name].kind == "flip"}
         self._given: dict[tuple[str, ...], float] = {}
         for limit in file.limits:
             key = (*(limit.rows.key if limit.rows else ()), *limit.path)
@@ -33,9 +45,17 @@ class Ceilings:
         self._tolerated = [
             name
             for name in file.attacks
-            if flag is None
-            or any(self._given.get(("attacks", name, x), 0) > flag for x in _OWN_RATES)
+            if (name in self._named if flag is None else self._own_limit(name) > flag)
         ]
+
+    def _own_limit(self, attack: str) -> float:
+        return self._loosest([("attacks", attack, figure) for figure in _OWN_RATES])
+
+    def without_accepted(self, run: Run) -> Run:
+        """For the file's own overall ceilings, which leave out an attack whose limit is 1."""
+        rest = [name for name in self._attacks if self._own_limit(name) < 1]
+        is_left = any(self._attacks[name].is_pooled for name in rest)
+        return run.with_only(rest) if is_left and len(rest) < len(self._attacks) else run
 
     def pooled_limit(self) -> Iterator[Limit]:
         """That of the flag, if some attack is left to pool."""
@@ -87,6 +107,7 @@ class Ceilings:
             f"{_tolerating(one.subject)}"
             for one in worst[:1]
         )
+        rules += tuple(classes_tested(run.outcomes))
         return self._pooled(run) + GateResult(rules, tuple(notes), (held,))
 
     def _pooled(self, run: Run) -> GateResult:

@@ -9,8 +9,8 @@ from robuststance.core import Dataset, InputError
 from robuststance.criterion import ThresholdOption
 from robuststance.files import StrPath
 from robuststance.gate.baseline import against_baseline, refuse_baseline
-from robuststance.gate.basics import basic_rules, changed_rows
-from robuststance.gate.ceilings import Ceilings
+from robuststance.gate.basics import basic_rules, beyond_window, changed_rows
+from robuststance.gate.ceilings import Ceilings, is_pooled_ceiling
 from robuststance.gate.file import GateFile, Limit, read_gate
 from robuststance.gate.limits import LimitChecker
 from robuststance.results import pairing
@@ -117,18 +117,23 @@ class Gate:
         limits = [*ceilings.pooled_limit(), *asked, *self.file.limits]
         rules = [*basic_rules(run, limits)]
         rules += (changed_rows(run.record, name) for name in self.file.attacks)
-        result = GateResult(tuple(rules), () if run.outcomes.labelled else (CONSISTENCY,))
-        result += ceilings.verdict(run) + self._within_limits(run, asked)
+        notes = None if run.outcomes.labelled else CONSISTENCY, beyond_window(run)
+        result = GateResult(tuple(rules), tuple(filter(None, notes)))
+        result += ceilings.verdict(run) + self._within_limits(run, asked, ceilings)
         if self.baseline:
             result += against_baseline(run, self.baseline, self.file.margin)
         # An attack's own limit in the file is its ceiling too, and fails only once.
         return replace(result, rules=tuple({rule.name: rule for rule in result.rules}.values()))
 
-    def _within_limits(self, run: Run, asked: list[Limit]) -> GateResult:
-        checker = LimitChecker(run)
+    def _within_limits(self, run: Run, asked: list[Limit], ceilings: Ceilings) -> GateResult:
+        checker, of_the_rest = LimitChecker(run), LimitChecker(ceilings.without_accepted(run))
         of_flags = [rule for limit in asked for rule in checker.check(limit)]
         try:
-            of_file = [rule for limit in self.file.limits for rule in checker.check(limit)]
+            of_file = [
+                rule
+                for limit in self.file.limits
+                for rule in (of_the_rest if is_pooled_ceiling(limit) else checker).check(limit)
+            ]
         except InputError as error:
             raise InputError(f"{self.source}: {error}") from None
         grounds = [f"The {rule.message}" for rule in of_flags]

@@ -5,7 +5,6 @@ This is the one judgement behind a run's verdict and behind `--max-flip-rate`.
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Literal, NamedTuple
@@ -106,25 +105,32 @@ def excesses(rates: Rates, limit_of: Callable[[Subject], float] = usual_limit) -
 
 
 def corrected(over: Collection[Excess], among: Iterable[Subject]) -> list[Excess]:
-    """Each p-value times the rates above their limits, and for a class times the classes too.
+    """The p-values, allowing for the other rates above their limits, and for the other classes.
 
-    Rates within their limits do not count, so adding mild attacks hides nothing. This is the
-    conditional Bonferroni correction.
+    Rates within their limits do not count, so adding mild attacks hides nothing. Rates that are as
+    far over bear each other out (Simes's correction), so adding harsh ones hides nothing either.
     """
     classes = len({subject.label for subject in among} - {None})
-    rivals = Counter(excess.subject.label for excess in over)
-    found = (
-        excess._replace(p_value=excess.p_value * rivals[label] * (1 if label is None else classes))
-        for excess in over
-        for label in [excess.subject.label]
-    )
-    return sorted(found, key=lambda excess: -excess.share.rate)
+    rivals: dict[str | None, list[Excess]] = {}
+    for excess in sorted(over, key=lambda excess: -excess.p_value):
+        rivals.setdefault(excess.subject.label, []).append(excess)
+    found = []
+    for label, surest_last in rivals.items():
+        factor, least = len(surest_last) * (1 if label is None else classes), float("inf")
+        for place, excess in enumerate(surest_last):
+            least = min(least, excess.p_value * factor / (len(surest_last) - place))
+            found.append(excess._replace(p_value=least))
+    order = {excess.subject: place for place, excess in enumerate(over)}
+    return sorted(found, key=lambda excess: (-excess.share.rate, order[excess.subject]))
 
 
 def harm_rates(outcomes: Outcomes, unpooled: Collection[str] = ()) -> Rates:
     """The attacks that are `unpooled` count in their own rates alone."""
-    truncated = Subject("truncated"), _on_clean_texts(outcomes, outcomes.examples["truncated"] != 0)
-    return rates_of(chain(attack_trials(outcomes, unpooled), [truncated]), outcomes)
+    return rates_of(chain(attack_trials(outcomes, unpooled), truncation_trials(outcomes)), outcomes)
+
+
+def truncation_trials(outcomes: Outcomes) -> SubjectTrials:
+    yield Subject("truncated"), _on_clean_texts(outcomes, outcomes.examples["truncated"] != 0)
 
 
 def attack_trials(outcomes: Outcomes, unpooled: Collection[str] = ()) -> SubjectTrials:
@@ -141,13 +147,12 @@ def attack_trials(outcomes: Outcomes, unpooled: Collection[str] = ()) -> Subject
         answers = lines["prediction"][flags["at_risk"]]
         found[Subject(own, label=EACH)] = _by_class(outcomes, found[Subject(own)], answers)
         for subject, trials in found.items():
-            # A disguise or a search is aimed at the class that a filter catches, however rare.
-            if subject.label is None or attack.search or attack.family == "disguise":
+            if subject.label is None or attack.kind == "keep":
                 yield subject._replace(attack=name), trials
             if attack.is_pooled and name not in unpooled:
                 pooled.setdefault(subject, []).append(trials)
     for subject, parts in pooled.items():
-        if len(parts) > 1 or subject.label is not None:
+        if len(parts) > 1:
             yield subject, Trials.joined(parts)
 
 

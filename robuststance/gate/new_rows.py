@@ -12,14 +12,17 @@ from robuststance.gate.evidence import Share, Trials, shares
 from robuststance.gate.harms import (
     Excess,
     Rates,
+    Subject,
     SubjectTrials,
     attack_trials,
     corrected,
     error_trials,
     excesses,
     rates_of,
+    truncation_trials,
 )
 from robuststance.gate.regression import Margin
+from robuststance.results.run import Run
 from robuststance.results.schema import RuleResult
 from robuststance.results.stats.outcomes import Outcomes
 
@@ -46,7 +49,8 @@ def held_to_level(
 
 def rises(added: Outcomes, baseline: Outcomes, margin: Margin, *, attacks: bool) -> list[Excess]:
     def trials(outcomes: Outcomes) -> SubjectTrials:
-        return chain(error_trials(outcomes), attack_trials(outcomes) if attacks else ())
+        attacked = chain(truncation_trials(outcomes), attack_trials(outcomes)) if attacks else ()
+        return chain(error_trials(outcomes), attacked)
 
     ours = dict(trials(added))
     now, before = rates_of(iter(ours.items()), added), Rates()
@@ -56,10 +60,11 @@ def rises(added: Outcomes, baseline: Outcomes, margin: Margin, *, attacks: bool)
         elif len(theirs.example):
             before[subject] = _in_the_mix_of(ours[subject], added, theirs, baseline)
     over = [
-        Excess(subject, share, limit, _CAUTION * share.p_above_share(before[subject]))
+        Excess(subject, share, limit, _CAUTION * share.p_above_share(level))
         for subject, share in now.items()
-        if subject in before
-        and share.rate > (limit := before[subject].rate + margin.tolerance / 100)
+        # A class that the baseline never tested is held to its level over all classes.
+        if (level := before.get(subject) or before.get(subject._replace(label=None)))
+        and share.rate > (limit := level.rate + margin.tolerance / 100)
     ]
     return corrected(over, now)
 
@@ -90,3 +95,26 @@ def answers_stay(new: Outcomes, old: Outcomes, margin: Margin) -> RuleResult:
             message += f" So do {worst.share.rate:.1%} of those that were {worst.subject.label}."
         message += " Without labels none can be called better: add labels, or save a new baseline."
     return RuleResult(name, worst is None, message, float(moved))
+
+
+def other_labels_stay(new: Run, old: Run, margin: Margin) -> Iterator[RuleResult]:
+    """The same, for those labels of a multi-label model that no row has."""
+    if not (new.spec.criterion.data_labels and old.spec.criterion.data_labels):
+        return
+    now, before = (
+        {
+            row["id"]: run.spec.criterion.other_labels(row.get("clean_scores", {}))
+            for row in run.iter_rows()
+        }
+        for run in (new, old)
+    )
+    differing = [now[number] ^ before[number] for number in new.outcomes.examples["id"].tolist()]
+    moved = Trials(np.arange(len(now)), np.zeros(len(now), int), np.array([*map(bool, differing)]))
+    rates = {Subject("error"): shares(moved, new.outcomes.clusters)[0]}
+    for found in excesses(rates, lambda _: max(MOVED, margin.tolerance / 100)):
+        labels = ", ".join(sorted(set().union(*differing)))
+        message = (
+            f"{found.share.rate:.1%} of its answers to the unchanged texts differ from the "
+            f"baseline's in {labels}, which no row has. Add such rows, or save a new baseline."
+        )
+        yield RuleResult("its other labels stay", not found.is_sure, message, found.share.rate)

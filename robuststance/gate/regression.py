@@ -106,6 +106,7 @@ class FigureChange:
 def changes(new: Outcomes, old: Outcomes, margin: Margin) -> list[FigureChange]:
     """One for each tested figure that the baseline defines. The two runs share their ids."""
     units = new.clusters.units()
+    old = replace(old, attacks={name: old.attacks[name] for name in new.attacks})  # In one order.
     new_values, old_values = _exchanged(new, old, units)
     paths = [
         path
@@ -181,6 +182,8 @@ def _by_row(outcomes: Outcomes) -> dict[FigurePath, Counts]:
 def _errors(counts: Counts, path: FigurePath) -> Floats:
     if path[-1] == "score":
         return counts["rows"] - counts["correct"]
+    if path[-1] == "truncated_rate":
+        return counts["truncated"]
     if path[-1] == "sensitivity":
         return counts["reversed"] - counts["noticed"]
     return counts[RATES.get(path[-1], RATES["flip_rate"]).top]
@@ -189,7 +192,7 @@ def _errors(counts: Counts, path: FigurePath) -> Floats:
 def _rows(counts: Counts, clean: Counts, path: FigurePath) -> tuple[float, float]:
     """The rows that a figure is over, and those of them on which something could be lost."""
     rows = float(clean["rows"].sum())
-    if path[-1] in ("score", "drop"):
+    if path[0] == "clean" or path[-1] == "drop":
         return rows, rows
     tested = max(float(counts[RATES.get(path[-1], RATES["flip_rate"]).rows].sum()), 1)
     return tested * rows / max(float(clean["correct"].sum()), 1), tested
@@ -219,6 +222,8 @@ def _points(path: FigurePath) -> int:
 def _tested(outcomes: Outcomes) -> Iterator[FigurePath]:
     # A model that has stopped working has nothing left to lose under attack.
     yield "clean", "score"
+    if outcomes.examples["truncated"].any():
+        yield "clean", "truncated_rate"
     keeping = "drop", "flip_rate", "evasion_rate", "overblock_rate"
     yield from (("resilience", figure) for figure in (*keeping, "sensitivity"))
     for name, attack in outcomes.attacks.items():

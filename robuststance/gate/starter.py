@@ -41,7 +41,7 @@ def _lines(summary: RunRecord) -> Iterator[str]:
     yield "# Each limit lies a point beyond the 95 % interval of the run that this was made from."
     yield "# Scores are in points (0-100); rates and coverage are shares (0-1)."
     yield f"format = {GATE_FORMAT}"
-    yield "\n# A ceiling here also holds for each attack that has no table below."
+    yield "\n# A ceiling here also holds for each attack that has no limit below."
     yield "[resilience]"
     floors = ["partial" if summary["settings"].partial else "relative", "sensitivity"]
     diluted = too_few_tested(summary, summary["resilience"]["tested_rows"], SHARE_FOR_RESILIENCE)

@@ -64,6 +64,64 @@ def test_a_function_that_reads_all_is_not_accused(limit, scores):
     )
 
 
+def test_a_function_that_reads_only_the_end_is_found_out():
+    def backwards(text):
+        return " ".join(text.split()[::-1])
+
+    data = [{**row, "text": backwards(row["text"])} for row in posts()]
+    run = evaluate(lambda texts: reading(50)(map(backwards, texts)), data, "swap:words=1")
+    for row in run.iter_rows():
+        word = len(row["text"][: row["edits"][0]["start"] + 1].split())
+        assert row.get("unread", False) == (word <= 70)
+    assert run.summary()["clean"]["truncated_rate"] == 1
+
+
+@pytest.mark.parametrize("side", [0, 1])
+@pytest.mark.parametrize("limit", [40, None])
+def test_each_side_of_a_pair_may_be_read_in_part(side, limit):
+    sides = ("text", "second")[:: 1 - 2 * side]
+    data = [{**row, sides[0]: row["text"], sides[1]: "a short one"} for row in posts()]
+    run = evaluate(
+        lambda pairs: reading(limit)(pair[side] for pair in pairs), data, "swap", second="second"
+    )
+    assert run.summary()["clean"]["truncated_rate"] == bool(limit)
+
+
+@pytest.mark.parametrize("labelled", [True, False])
+def test_reading_in_part_is_found_though_the_shortest_rows_are_missed(labelled):
+    data = posts() + [{**row, "text": row["text"][20:]} for row in posts(30, 100, seed=1)]
+    data = data if labelled else [{"text": row["text"]} for row in data]
+    assert evaluate(reading(40), data, "swap").summary()["clean"]["truncated_rate"] == 1
+
+
+def test_a_baseline_fails_a_model_that_reads_less():
+    baseline = evaluate(reading(None), posts(), "swap:words=1")
+    run = evaluate(reading(90), posts(), baseline=baseline)
+    assert [rule.name for rule in check_gate(run, baseline=baseline).failures] == [
+        "no regression in clean.truncated_rate"
+    ]
+    assert check_gate(run, baseline=run).passed
+    short = posts(words=6)
+    baseline = evaluate(reading(40), short, "swap:words=1")
+    run = evaluate(reading(40), short + posts(), baseline=baseline)
+    assert "read only in part" in check_gate(run, baseline=baseline).failures[0].message
+
+
+def test_what_lies_beyond_a_window_is_not_called_robust():
+    data = [{**row, "text": " ".join(row["text"].split()[::-1])} for row in posts(200)]
+    run = evaluate(reading(None), data, "swap", window=64)
+    assert "No weakness found in the start of the texts" in printed(print_run, run)
+    assert "Edits stop at word 64" in printed(print_gate, check_gate(run, max_flip_rate=0.05))
+
+
+def test_without_labels_an_unreadable_reply_is_no_answer_that_held():
+    def classify(texts):
+        return [NO_ANSWER if answer == "toxic" else answer for answer in reading(None)(texts)]
+
+    data = [{"text": row["text"]} for row in posts(words=6)]
+    assert evaluate(classify, data, "tautology").summary()["resilience"]["tested_rows"] == 30
+
+
 def test_a_gate_file_can_tolerate_reading_in_part(tmp_path):
     (tmp_path / "gate.toml").write_text("clean.truncated_rate.max = 1")
     run = evaluate(reading(100), posts(), "swap:words=1")
@@ -131,6 +189,13 @@ def test_a_label_that_the_data_lacks_must_stay_as_it_was(attack, on_clean, on_va
     assert run.summary()["attacks"][attack]["flip_rate"] == flips
     if attack == "tautology":
         assert run.rescored(0.3).flip_rate.value == (flips or on_variants == 0.4)
+
+
+def test_a_baseline_holds_the_clean_answers_on_such_a_label():
+    baseline = evaluate(tagger(0, 0), TAGGED, "tautology")
+    for score, failures in (0.4, []), (0.99, ["its other labels stay"]):
+        run = evaluate(tagger(score, score), TAGGED, baseline=baseline)
+        assert [rule.name for rule in check_gate(run, baseline=baseline).failures] == failures
 
 
 def test_predictions_made_elsewhere_may_not_gain_such_a_label(tmp_path):

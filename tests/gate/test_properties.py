@@ -56,7 +56,7 @@ def test_the_verdict_and_a_ceiling_of_five_percent_agree():
     for seed in range(60):
         run = random_run(random.Random(seed))
         result, verdict = check_gate(run, max_flip_rate=0.05), run_verdict(run)
-        is_weak = verdict.title.startswith("Not robust")
+        is_weak = verdict.tone == "bad"
         assert result.passed == (not is_weak and run.flip_rate.value <= 0.05)
         seen.add((result.passed, verdict.tone))
     assert {(True, "good"), (False, "bad")} <= seen
@@ -83,7 +83,7 @@ def test_harmless_rows_and_mild_attacks_hide_no_weakness(seed):
     rng = random.Random(seed)
     positives, ceiling = rng.randint(8, 40), rng.choice([0.01, 0.05, 0.1])
     family = rng.choice(["disguise", "search", "typo"])
-    named = family == "typo" or rng.random() < 0.5
+    named = rng.random() < 0.5
     for others, mild in (positives, 0), (25 * positives, 0), (25 * positives, 19):
         gold = labels(positives, others)
         weak = wrong_at(gold, range(round(0.8 * positives)))
@@ -93,6 +93,25 @@ def test_harmless_rows_and_mild_attacks_hide_no_weakness(seed):
         criterion = POSITIVE if named else {}
         run = make_run(gold, gold, answers, attacks={"trick": spec}, criterion=criterion)
         assert any("attacks.trick" in rule for rule in failed(run, max_flip_rate=ceiling))
+
+
+@pytest.mark.parametrize("positives", [2, 3, 5])
+def test_more_harsh_attacks_hide_no_weakness(positives):
+    gold = labels(positives, 100)
+    for count in 1, 7, 20:
+        answers = {f"trick{k}": wrong_at(gold, range(positives)) for k in range(count)}
+        run = make_run(gold, gold, answers, criterion=POSITIVE)
+        assert any("attacks.trick0" in rule for rule in failed(run, max_flip_rate=0.05))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_order_of_the_attacks_does_not_matter_to_a_baseline(seed):
+    rng, gold = random.Random(seed), labels(100, 100)
+    answers = {f"attack{k}": breaking(rng, gold, 0.2 * k) for k in range(3)}
+    answers["search"] = searching(breaking(rng, gold, 0.5), gold)
+    orders = (rng.sample([*answers], len(answers)) for _ in range(2))
+    new, old = (make_run(gold, gold, {k: answers[k] for k in x}, attacks=SEARCH) for x in orders)
+    assert not failed(new, baseline=old)
 
 
 @pytest.fixture(scope="module")
@@ -111,6 +130,8 @@ def padded():
         ("attacks.padding.coverage.min = 0.5", 0.2, False),
         ("attacks.swap.flip_rate.max = 1", 0.3, False),
         ("resilience.flip_rate.max = 0.2", None, False),
+        ("resilience.flip_rate.max = 0.2\nattacks.padding.coverage.min = 0.5", None, False),
+        ("resilience.flip_rate.max = 0.05\nattacks.padding.flip_rate.max = 1", None, True),
         ("resilience.evasion_rate.max = 0.4", None, False),
         ("resilience.flip_rate.max = 0.2\nattacks.padding.flip_rate.max = 0.6", None, True),
     ],
@@ -165,6 +186,17 @@ def test_a_positive_class_that_no_attack_reached_is_not_robust():
     assert run_verdict(run).title.startswith("No verdict")
 
 
+def test_a_class_that_the_model_never_has_right_is_not_robust():
+    clean = labels(100, 140)
+    gold = clean[:200] + ["neither"] * 40
+    run = make_run(gold, clean, {"swap": clean})
+    assert [*failed(run, max_flip_rate=0.05)] == ["rows of neither were tested"]
+    assert run_verdict(run).title.startswith("No verdict")
+    assert not failed(run, baseline=run)
+    of_the_others = make_run(gold, clean, {"swap": clean}, only=("pro", "con"))
+    assert not failed(of_the_others, max_flip_rate=0.05)
+
+
 def test_unread_edits_do_not_water_the_flip_rate_down():
     gold = labels(200, 200)
     answers = [
@@ -193,6 +225,15 @@ def test_new_rows_are_held_to_the_baselines_level(seed):
         found = failed(grown(rng, rows, **worse), baseline=old)
         assert found
         assert all(rule.startswith("new rows") for rule in found)
+
+
+@pytest.mark.parametrize(("clean", "attacked"), [("con", "con"), ("new", "con"), ("new", "new")])
+def test_a_new_class_is_held_to_the_baselines_level(clean, attacked):
+    first, more = labels(40, 40), labels(100, 100)
+    old = make_run(first, first, {"swap": first})
+    gold, answers, variants = (first + more + [x] * 12 for x in ("new", clean, attacked))
+    found = failed(make_run(gold, answers, {"swap": variants}), baseline=old)
+    assert any("labels.new" in rule for rule in found) == bool(found) == (attacked != "new")
 
 
 def test_new_rows_of_a_harder_class_are_no_regression():

@@ -97,7 +97,7 @@ def test_a_rare_class_that_breaks_is_not_lost_in_the_average():
     gold = ["pro"] * 5 + ["con"] * 495
     found = verdict(make_run(gold, gold, {"typo": wrong_at(gold, range(4))}))
     assert found.title == "Not robust: the answers of some classes break"
-    assert "the label is pro (80.0%)" in found.reason
+    assert "the label is pro (80.0% under typo)" in found.reason
 
 
 def test_one_broken_row_does_not_condemn_its_tiny_group():

@@ -148,7 +148,8 @@ class Encoder:
             for place, text in enumerate(fields):
                 own = [span for sequence, span in spans if sequence == place] or [(0, 0)]
                 if self._tokenizer.truncation_side == "left" and text[: own[0][0]].strip():
-                    read.append(0)
+                    # Counted back, as the offsets may be those of a clipped text.
+                    read.append(own[0][0] - own[-1][1] - len(text) + len(text.rstrip()))
                 else:
                     read.append(own[-1][1] if text[own[-1][1] :].strip() else len(text))
         return None if read == list(map(len, fields)) else tuple(read)

@@ -97,12 +97,14 @@ def _verdict(run: Run, found: Sequence[Excess]) -> Verdict:
         title = f"Not {words.robust}: the answers of some classes break"
         return Verdict("bad", title, _places([(rates.class_column(summary), x) for x in sure]))
     if groups := _weak_groups(run):
-        return Verdict("bad", "It breaks on some of the rows", _places(groups))
+        return Verdict("unsure", "It breaks on some of the rows", _places(groups))
     harms = rates.attack_harms(summary)
     if doubt := _doubt(run, harms, [one for one in found if one.subject.label is None]):
         return Verdict("unsure", *doubt)
     untested = [name(harm.subject) for harm in harms if harm.standing == "untested"]
     reason = f"Not tested: {listing(untested)}. " if untested else ""
+    if run.spec.only:
+        reason += f"Only rows of {listing([*map(name, run.spec.only)])} were attacked. "
     reason += "No attack showed a weakness. Other kinds of edit may."
     return Verdict("good", words.good_verdict, reason)
 
@@ -135,12 +137,14 @@ def _doubt(run: Run, harms: Sequence[rates.Harm], over: Sequence[Excess]) -> tup
     if unclear or too_few_tested(summary):
         reason = f"More rows would settle {listing(unclear or ['it'])}."
         return "No weakness found, but too few rows to rule one out", reason
-    for rule in basics.basic_rules(run):
+    for rule in *basics.basic_rules(run), *basics.classes_tested(run.outcomes):
         if not (rule.passed or summary.get("interrupted")):
             return "No verdict: too little was tested", plain(rule.message)
     if (broken := summary["resilience"]["any_flip_rate"] or 0) > rates.TOLERATED_ROWS:
         reason = f"One variant or another broke {percent(broken)} of the rows tested."
         return "No single attack is a weakness, but together they add up", reason
+    if unedited := basics.beyond_window(run):
+        return "No weakness found in the start of the texts", unedited
     return None
 
 
@@ -180,9 +184,9 @@ def _what(excess: Excess) -> str:
 def _weak_groups(run: Run) -> list[tuple[str, Excess]]:
     outcomes = run.outcomes
     groupings = {"target": outcomes.target, "text length": by_length(outcomes), **outcomes.by}
-    if outcomes.members is None and len(outcomes.counts) > 1:
-        groupings[rates.class_column(run.record)] = outcomes.by_label
-    found = group_excesses(outcomes, {k: one for k, one in groupings.items() if one})
+    found = [*group_excesses(outcomes, {k: one for k, one in groupings.items() if one})]
+    classes = excesses(harm_rates(outcomes), lambda x: usual_limit(x._replace(label=None)))
+    found += ((rates.class_column(run.record), x) for x in classes if x.subject.label is not None)
     return [(column, one) for column, one in found if one.is_sure]
 
 

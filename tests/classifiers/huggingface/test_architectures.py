@@ -119,7 +119,9 @@ def test_truncation_is_reported_in_characters_for_each_field():
 
 def test_a_model_that_reads_only_the_end_has_not_read_the_start():
     model = load_classifier(tiny(tokenizer={"truncation_side": "left"}))
-    assert model(LONG).read == (0,)
+    (read,) = model(LONG).read
+    assert -len(LONG) < read < 0
+    assert model(LONG[read:]) == model(LONG)._replace(read=None)
 
 
 def test_a_tokenizer_without_offsets_reports_truncation():
