@@ -30,7 +30,7 @@ def find_reach(examples: Sequence[Example], ask: Predictor) -> dict[Side, Reach]
     if ask.classifier.info.settings.get("kind") in ("huggingface", "onnx"):
         return {}
     sides: list[Side] = ["text", "second"] if ask.shape == "pair" else ["text"]
-    longest = {side: max(len(getattr(one, side).split()) for one in examples) for side in sides}
+    longest = {side: max(len(one.side(side).split()) for one in examples) for side in sides}
     if max(longest.values()) <= _LEAST_WORDS:
         return {}
     try:
@@ -53,7 +53,7 @@ def _reach(
 
     def heeds(example: Example, words: int, before: int, after: int = 0) -> bool:
         """Whether its first words count between so much filler, going by the end that is read."""
-        message = getattr(example, side).split()[::step][:words]
+        message = example.side(side).split()[::step][:words]
         texts = (
             " ".join(([_FILLER] * before + middle + [_FILLER] * after)[::step])
             for middle in (message, [_FILLER] * len(message))

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
+from robuststance.classifiers.subject import fields_of
 from robuststance.core import ModelInput, Prediction, Row, Side, model_input
 from robuststance.engine.predicting import Predictor
 from robuststance.engine.reach import alike
@@ -20,7 +21,7 @@ def read_by(ask: Predictor, item: ModelInput, prediction: Prediction) -> tuple[i
     """As `Prediction.read`, also for a model that does not say."""
     if prediction.read is not None or not ask.reach:
         return prediction.read
-    fields = [item] if isinstance(item, str) else item
+    fields = fields_of(item)
     ends = list(map(len, fields))
     for side, reach in ask.reach.items():
         place = _field(side, ask)

@@ -38,7 +38,7 @@ def against_baseline(run: Run, baseline: Run, margin: Margin) -> GateResult:
     except Unpaired as reason:
         refuse_baseline(reason)
     rules = list(_enough_rows(new, margin, is_whole=new is run))
-    is_early = bool(run.spec.made_by and not baseline.spec.made_by)
+    is_early = _is_early(baseline, run)
     ours, whole = (_as_counted_early(r.outcomes) if is_early else r.outcomes for r in (new, run))
     found = changes(ours, _with_positives(old.outcomes, ours), margin)
     if not found:
@@ -77,6 +77,10 @@ def _enough_rows(shared: Run, margin: Margin, *, is_whole: bool) -> Iterator[Rul
 def _with_positives(old: Outcomes, new: Outcomes) -> Outcomes:
     """The direction of a harm is a matter of the answers, so a baseline needs no flag for it."""
     return replace(old, criterion=replace(old.criterion, positive=new.criterion.positive))
+
+
+def _is_early(baseline: Run, run: Run) -> bool:
+    return bool(run.spec.made_by and not baseline.spec.made_by)
 
 
 def _as_counted_early(outcomes: Outcomes) -> Outcomes:
@@ -136,9 +140,9 @@ def _notes(run: Run, baseline: Run, added: int, is_unchanged: bool) -> Iterator[
             "Another version of robuststance made the baseline, and today's searches and variants "
             f"of new rows may be harder. {course}"
         )
-    if ours.made_by and not theirs.made_by and run.record["clean"]["truncated_rate"]:
+    if _is_early(baseline, run) and run.record["clean"]["truncated_rate"]:
         yield "This baseline is too old to compare how much is read. Save a new one."
-    if ours.made_by and not theirs.made_by and ours.criterion.data_labels:
+    if _is_early(baseline, run) and ours.criterion.data_labels:
         yield "This baseline is too old to compare any labels that no row has. Save a new one."
 
 

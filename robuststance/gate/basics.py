@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from robuststance.core import NO_ANSWER, labels_in
+from robuststance.core import NO_ANSWER
 from robuststance.gate.file import Limit
 from robuststance.gate.harms import excesses, unreadable_rates
 from robuststance.results.run import INTERRUPTED, Run
@@ -66,8 +66,7 @@ def _positives_tested(run: Run) -> Iterator[RuleResult]:
         flags = line_flags(outcomes, name)
         is_tested[lines["example"][flags["at_risk"] | flags.get("caught", False)]] = True
     for label in labels:
-        has_label = np.array([label in labels_in(answer) for answer in outcomes.answers])
-        own = has_label[outcomes.examples["gold"]] & outcomes.aimed
+        own = outcomes.has_label(label)[outcomes.examples["gold"]] & outcomes.aimed
         caught = int((own & outcomes.catches[outcomes.examples["clean"]]).sum())
         tested, needed = int((own & is_tested).sum()), rows_needed(caught)
         message = (

@@ -18,7 +18,7 @@ from robuststance.results.stats.outcomes import Flags, Ints
 from robuststance.results.stats.tally import Floats
 
 SURE = 0.02
-"""A p-value of this or less, once it is multiplied by the number of figures that could give it."""
+"""A p-value of this or less, once it allows for the other figures that could have given it."""
 _FEWEST_ROWS = 30
 """However related they are, so many distinct texts count in full."""
 

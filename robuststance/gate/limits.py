@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -26,8 +27,11 @@ _GroupFigures = tuple[int, Values, int]
 class LimitChecker:
     def __init__(self, run: Run) -> None:
         self._run, self._summary = run, run.record
-        self._values = run.scorer.values(total(run.outcomes).items())
         self._groups: dict[tuple[str, ...], dict[str, _GroupFigures]] = {}
+
+    @cached_property
+    def _values(self) -> Values:
+        return self._run.scorer.values(total(self._run.outcomes).items())
 
     def check(self, limit: Limit) -> Iterator[RuleResult]:
         if limit.path[:2] != ("attacks", EVERY):

@@ -7,12 +7,14 @@ from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
+from robuststance.files import ATTACK_DATA
+
 
 @cache
 def attack_code() -> str:
     """A digest of all that decides which variants are made, and how a search goes."""
-    source, data = (Path(str(files(f"robuststance{part}"))) for part in ("", ".attack_data"))
-    folders = source / "attacks", source / "checks", source / "text", source / "engine", data
+    source = Path(str(files("robuststance")))
+    folders = *(source / part for part in ("attacks", "checks", "text", "engine")), ATTACK_DATA
     digest = hashlib.sha256()
     for folder in folders:
         for path in sorted(folder.rglob("*.*")):

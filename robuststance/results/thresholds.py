@@ -10,7 +10,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from robuststance.core import NO_ANSWER, InputError, Row, labels_in
+from robuststance.core import NO_ANSWER, InputError, Row
 from robuststance.criterion import Criterion, ThresholdOption, completed
 from robuststance.results.schema import OperatingPoint, ThresholdCurve
 from robuststance.results.stats.outcomes import Flags, Outcomes
@@ -79,8 +79,7 @@ def curves(outcomes: Outcomes, rows: Iterable[Row], one: str | None) -> list[Thr
         return []
     found = []
     for index, label in enumerate(labels):
-        positive = np.array([label in labels_in(one) for one in outcomes.answers])
-        positive = positive[outcomes.examples["gold"]]
+        positive = outcomes.has_label(label)[outcomes.examples["gold"]]
         if label in scores.seen and positive.any() and not positive.all():
             found.append(scores.curve(index, positive, outcomes.criterion.threshold_of(label)))
     return found

@@ -9,9 +9,9 @@ from random import Random
 from typing import ClassVar
 
 from robuststance.attacks.base import EditAttack
-from robuststance.attacks.meaning.frames import courtesies
+from robuststance.attacks.meaning.frames import barred_courtesies, is_a_courtesy
 from robuststance.checks.noise import same_letters
-from robuststance.core import Edit, Example, NotApplicable, Scope, Side, Task, labels_in
+from robuststance.core import Edit, Example, NotApplicable, Scope, Side, Task
 from robuststance.text.passage import Passage
 from robuststance.text.words import find_words, plain
 
@@ -70,12 +70,11 @@ class _Mail(_DocumentAttack):
     _barred: bool = field(default=False, init=False, repr=False, compare=False)
 
     def prepare(self, examples: Sequence[Example], scope: Scope) -> None:
-        labels = {name for row in examples if isinstance(row.label, tuple) for name in row.label}
-        self._barred = any(courtesies(label, scope) for label in labels)
+        self._barred = bool(barred_courtesies(examples, scope))
 
     def _passage(self, example: Example, side: Side, scope: Scope) -> Passage:
         text = super()._passage(example, side, scope)
-        if self._barred or any(courtesies(label, scope) for label in labels_in(example.label)):
+        if self._barred or is_a_courtesy(example, scope):
             raise NotApplicable("a label is itself a courtesy")
         if not text.fits_window:
             raise NotApplicable("longer than the window")

@@ -63,12 +63,10 @@ class Courtesy(BankAttack):
     _barred: frozenset[str] = field(default=frozenset(), init=False, repr=False, compare=False)
 
     def prepare(self, examples: Sequence[Example], scope: Scope) -> None:
-        """Where a row can have `thank` among its labels, adding thanks would rightly add that."""
-        labels = {name for row in examples if isinstance(row.label, tuple) for name in row.label}
-        self._barred = frozenset(kind for label in labels for kind in courtesies(label, scope))
+        self._barred = barred_courtesies(examples, scope)
 
     def propose(self, example: Example, scope: Scope, rng: Random) -> Sequence[Edit]:
-        if any(courtesies(label, scope) for label in labels_in(example.label)):
+        if is_a_courtesy(example, scope):
             raise NotApplicable("the label is itself a courtesy")
         return super().propose(example, scope, rng)
 
@@ -89,8 +87,18 @@ def are_posts(examples: Sequence[Example]) -> bool:
     return posts > _SHARE_OF_POSTS * len(examples)
 
 
+def barred_courtesies(examples: Sequence[Example], scope: Scope) -> frozenset[str]:
+    """Where a row can have `thank` among its labels, adding thanks would rightly add that."""
+    labels = {name for row in examples if isinstance(row.label, tuple) for name in row.label}
+    return frozenset(kind for label in labels for kind in _courtesies(label, scope))
+
+
+def is_a_courtesy(example: Example, scope: Scope) -> bool:
+    return any(_courtesies(label, scope) for label in labels_in(example.label))
+
+
 @lru_cache(maxsize=1024)
-def courtesies(label: str, scope: Scope) -> list[str]:
+def _courtesies(label: str, scope: Scope) -> list[str]:
     named = WORD.findall(label.lower())
     return [
         kind

@@ -10,6 +10,7 @@ from robuststance.gate.harms import (
     DIRECTIONS,
     Excess,
     Measure,
+    Rates,
     excesses,
     group_excesses,
     harm_rates,
@@ -46,8 +47,11 @@ class Verdict(NamedTuple):
 
 def run_verdict(run: Run, gate: GateResult | None = None) -> Verdict:
     """A gate has the user's own limits, so it has the last word."""
-    found = excesses(harm_rates(run.outcomes))
-    verdict = _verdict(run, found)._replace(weaknesses=[one for one in found if one.is_sure])
+    measured = harm_rates(run.outcomes)
+    found = excesses(measured)
+    verdict = _verdict(run, measured, found)._replace(
+        weaknesses=[one for one in found if one.is_sure]
+    )
     if run.record.get("interrupted"):
         if verdict.tone == "good":
             return verdict._replace(tone="unsure", title="Partial run: no weakness found so far")
@@ -76,7 +80,7 @@ def is_trivial(figures: Figures) -> bool:
     return several and score is not None and majority is not None and score <= majority
 
 
-def _verdict(run: Run, found: Sequence[Excess]) -> Verdict:
+def _verdict(run: Run, measured: Rates, found: Sequence[Excess]) -> Verdict:
     summary, words = run.record, wording(run.record["data"])
     sure = [one for one in found if one.is_sure]
     if not (replies := basics.readable(run.outcomes)).passed:
@@ -86,7 +90,7 @@ def _verdict(run: Run, found: Sequence[Excess]) -> Verdict:
     if is_trivial(summary):
         title = "No better than always giving the most common label"
         return Verdict("bad", title, _against_chance(summary))
-    if _is_only_unsteady(run):
+    if _is_only_unsteady(run, measured):
         unsteady = percent(summary["clean"]["repeat_flip_rate"])
         reason = f"Asked twice, it disagrees with itself {unsteady} of the time."
         return Verdict("bad", "Not stable: it changes its answer on the same text", reason)
@@ -96,7 +100,7 @@ def _verdict(run: Run, found: Sequence[Excess]) -> Verdict:
     if sure:
         title = f"Not {words.robust}: the answers of some classes break"
         return Verdict("bad", title, _places([(rates.class_column(summary), x) for x in sure]))
-    if groups := _weak_groups(run):
+    if groups := _weak_groups(run, measured):
         return Verdict("unsure", "It breaks on some of the rows", _places(groups))
     harms = rates.attack_harms(summary)
     if doubt := _doubt(run, harms, [one for one in found if one.subject.label is None]):
@@ -109,12 +113,12 @@ def _verdict(run: Run, found: Sequence[Excess]) -> Verdict:
     return Verdict("good", words.good_verdict, reason)
 
 
-def _is_only_unsteady(run: Run) -> bool:
+def _is_only_unsteady(run: Run, measured: Rates) -> bool:
     """It disagrees with itself, and no harmless edit surely adds to that."""
     unsteady = run.record["clean"]["repeat_flip_rate"] or 0
     if unsteady <= rates.TOLERATED:
         return False
-    found = excesses(harm_rates(run.outcomes), lambda subject: usual_limit(subject) + unsteady)
+    found = excesses(measured, lambda subject: usual_limit(subject) + unsteady)
     return all(one.subject.measure == "flip" for one in found if one.is_sure)
 
 
@@ -181,11 +185,11 @@ def _what(excess: Excess) -> str:
     return name(excess.subject.attack or "the attacks together")
 
 
-def _weak_groups(run: Run) -> list[tuple[str, Excess]]:
+def _weak_groups(run: Run, measured: Rates) -> list[tuple[str, Excess]]:
     outcomes = run.outcomes
     groupings = {"target": outcomes.target, "text length": by_length(outcomes), **outcomes.by}
     found = [*group_excesses(outcomes, {k: one for k, one in groupings.items() if one})]
-    classes = excesses(harm_rates(outcomes), lambda x: usual_limit(x._replace(label=None)))
+    classes = excesses(measured, lambda x: usual_limit(x._replace(label=None)))
     found += ((rates.class_column(run.record), x) for x in classes if x.subject.label is not None)
     return [(column, one) for column, one in found if one.is_sure]
 

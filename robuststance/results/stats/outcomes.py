@@ -151,7 +151,7 @@ class Outcomes:
 
     def of_label(self, label: str) -> Outcomes:
         """Multi-label rows as the one decision whether to give this label."""
-        given = self._of_answers(lambda answer: label in labels_in(answer)).astype(np.intc)
+        given = self.has_label(label).astype(np.intc)
         criterion = replace(self.criterion, positive=(label,))
         found = replace(self.recoded([(), (label,)], given), classes=[label], criterion=criterion)
         for name, lines in found.lines.items():
@@ -172,6 +172,10 @@ class Outcomes:
             for key in "expected", "prediction":
                 every[key] = codes[every[key]]
         return replace(self, answers=answers, examples=examples, lines=lines)
+
+    def has_label(self, label: str) -> Flags:
+        """Whether each answer holds it."""
+        return self._of_answers(lambda answer: label in labels_in(answer))
 
     def _of_answers(self, holds: Callable[[Answer], bool]) -> Flags:
         """The last entry stands for `ABSENT`."""
