@@ -127,7 +127,8 @@ def _notes(run: Run, baseline: Run, added: int, is_unchanged: bool) -> Iterator[
         yield f"{rows:,} shared rows were compared with the baseline, which has more."
     else:
         yield f"All {rows:,} rows were compared with the baseline."
-    if len({repr(replace(x.criterion, positive=(), data_labels=())) for x in (ours, theirs)}) > 1:
+    now, then = (replace(x.criterion, positive=(), data_labels=()) for x in (ours, theirs))
+    if now != then:
         yield "The baseline keeps the answers that it gave at its own threshold, which is another."
     searches = ours.made_by != theirs.made_by and any(x.search for x in ours.attacks.values())
     if searches or (added and ours.made_by != theirs.variants_by):

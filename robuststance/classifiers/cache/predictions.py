@@ -14,7 +14,7 @@ from robuststance.classifiers.subject import Incomplete, Subject
 from robuststance.core import NO_ANSWER, Mode, ModelInput, Prediction, RobustStanceError
 
 # Changes when the same model comes to be read differently, so that no older entry is served.
-_READING = "0.1.0", 2
+_READING = "0.1.0", 3
 _MOST_BYTES_HELD = 50_000_000
 RESUME = "resume-"
 
