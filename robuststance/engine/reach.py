@@ -2,6 +2,9 @@
 
 It has not read a message if it answers filler followed by that message exactly as it answers the
 filler alone, and yet heeds the message where it comes first. The same holds from the other end.
+
+Baselines compare what this finds, so a keener probe would fail unchanged models unless
+gate/baseline.py allowed for it.
 """
 
 from __future__ import annotations

@@ -103,8 +103,7 @@ def _as_counted_early(outcomes: Outcomes) -> Outcomes:
 
 
 def _is_of_a_search(change: FigureChange) -> bool:
-    """For edits that fool the model, or for where it stops reading."""
-    return change.path[-1] in ("success_rate", "truncated_rate")
+    return change.path[-1] == "success_rate"
 
 
 def _answers_alike(found: list[FigureChange], *runs: Run) -> bool:

@@ -49,8 +49,8 @@ def held_to_level(
 
 def rises(added: Outcomes, baseline: Outcomes, margin: Margin, *, attacks: bool) -> list[Excess]:
     def trials(outcomes: Outcomes) -> SubjectTrials:
-        attacked = chain(truncation_trials(outcomes), attack_trials(outcomes)) if attacks else ()
-        return chain(error_trials(outcomes), attacked)
+        attacked = attack_trials(outcomes) if attacks else ()
+        return chain(error_trials(outcomes), truncation_trials(outcomes), attacked)
 
     ours = dict(trials(added))
     now, before = rates_of(iter(ours.items()), added), Rates()

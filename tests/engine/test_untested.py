@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 
 import pytest
 from rich.console import Console
@@ -94,15 +95,20 @@ def test_reading_in_part_is_found_though_the_shortest_rows_are_missed(labelled):
     assert evaluate(reading(40), data, "swap").summary()["clean"]["truncated_rate"] == 1
 
 
-def test_a_baseline_fails_a_model_that_reads_less():
-    baseline = evaluate(reading(None), posts(), "swap:words=1")
+@pytest.mark.parametrize("made_by", [{}, {"made_by": "then", "variants_by": "then"}])
+def test_a_baseline_fails_a_model_that_reads_less(made_by):
+    def saved(model, data):
+        run = evaluate(model, data, "swap:words=1")
+        return run.derived(run.iter_rows(), replace(run.spec, **made_by))
+
+    baseline = saved(reading(None), posts())
     run = evaluate(reading(90), posts(), baseline=baseline)
     assert [rule.name for rule in check_gate(run, baseline=baseline).failures] == [
         "no regression in clean.truncated_rate"
     ]
     assert check_gate(run, baseline=run).passed
     short = posts(words=6)
-    baseline = evaluate(reading(40), short, "swap:words=1")
+    baseline = saved(reading(40), short)
     run = evaluate(reading(40), short + posts(), baseline=baseline)
     assert "read only in part" in check_gate(run, baseline=baseline).failures[0].message
 
