@@ -88,7 +88,7 @@ class PerturbKeywords(_Columns, total=False):
     window: int | None
     seed: int
     draws: int
-    variants: StrPath | None
+    variants: object
     only: str | Sequence[str]
 
 

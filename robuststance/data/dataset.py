@@ -25,6 +25,7 @@ from robuststance.data.label_cells import (
 from robuststance.data.roles import find_roles, refuse_unread_labels
 from robuststance.data.rows import DataRow, RowReader
 from robuststance.data.sampling import stratified_sample
+from robuststance.data.variant_tables import as_test_set
 from robuststance.data.wording import listing, place, quoted
 from robuststance.files import StrPath
 
@@ -109,7 +110,10 @@ def read_dataset(
         encoding=encoding,
         delimiter=delimiter,
     )
-    columns = Columns(table, **given)
+    originals = None
+    if text is None and second is None:
+        table, originals = as_test_set(table)
+    columns = Columns(table, **given | {"text": text if originals is None else originals})
     label_error = find_roles(columns, multi_label=multi_label, find_target=target_text is None)
     try:
         if label_error:
@@ -122,7 +126,8 @@ def read_dataset(
             raise
         if not no_labels:
             log.warning("No labels are read. %s", error)
-    dataset = build_dataset(columns, wanted, keep=keep, target_text=target_text)
+    distinct = originals is not None
+    dataset = build_dataset(columns, wanted, keep=keep, target_text=target_text, distinct=distinct)
     return replace(dataset, target_named=target is not None or target_text is not None)
 
 
@@ -156,8 +161,9 @@ def build_dataset(
     *,
     keep: Sequence[str] = (),
     target_text: str | None = None,
+    distinct: bool = False,
 ) -> Dataset:
-    """Reads the rows of a table whose roles are settled."""
+    """Reads the rows of a table whose roles are settled. With `distinct`, each only once."""
     table = columns.table
     groups = {role: columns.roles[role] for role in _GROUPING if role in columns.roles}
     groups |= {name: _kept_column(columns, name) for name in keep}
@@ -172,7 +178,8 @@ def build_dataset(
     )
     reader = RowReader(columns, groups, target_text, needs_labels=wanted.labelled is not False)
     empty = Dataset(table.name, (), chosen, label_numbers=numbers, index=table.index)
-    dataset, total = _select(empty, reader.rows, replace(wanted, rules=rules), bool(label_names))
+    rows = reader.distinct_rows if distinct else reader.rows
+    dataset, total = _select(empty, rows, replace(wanted, rules=rules), bool(label_names))
     dataset = replace(dataset, skipped=sorted([*reader.skipped, *dataset.skipped]))
     announcing.announce(dataset, total, columns, reader)
     return dataset

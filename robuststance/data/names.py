@@ -56,7 +56,8 @@ BOOKKEEPING = frozenset(
 
 ANNOTATOR = frozenset("annotator ann rater judge worker coder vote".split())
 _SPLITS = frozenset("train training dev val valid validation eval test testing".split())
-_KNOWN = frozenset().union(*TEXT, *LABEL, *TARGET, *DEBATE, *TOPIC, *PAIRS, {"id", "index"})
+_OTHERS = frozenset("id index original variant".split())
+_KNOWN = _OTHERS.union(*TEXT, *LABEL, *TARGET, *DEBATE, *TOPIC, *PAIRS)
 
 
 def name_key(name: str) -> str:

@@ -77,6 +77,15 @@ class RowReader:
             meta = shared_meta(*map(cells.__getitem__, grouping)) if grouping else no_meta
             yield position, text, shared_label(label_of(cells)), target, second, meta, line
 
+    def distinct_rows(self) -> Iterator[DataRow]:
+        """A table of variants repeats an original for each of them, which makes no new example."""
+        seen = set()
+        for row in self.rows():
+            _, text, label, target, second, meta, _ = row
+            if (content := (text.strip(), label, target, second, *meta.values())) not in seen:
+                seen.add(content)
+                yield row
+
     def _check_short(self, cells: Sequence[str], line: int | None, position: int) -> None:
         for role, index in self._needed.items():
             if index >= len(cells):

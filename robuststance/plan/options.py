@@ -100,7 +100,12 @@ class AttackOptions:
     draws: int = option(
         1, "Variants for each row and attack, each from a seed of its own.", "N", least=1
     )
-    variants: StrPath | None = option(None, "Replay this file instead of attacking.", "FILE")
+    variants: object = option(
+        None,
+        "Replay these instead of attacking: a variant file, or a table with the columns original "
+        "and variant.",
+        "FILE",
+    )
 
     def __post_init__(self) -> None:
         check_least(self)

@@ -17,7 +17,7 @@ from robuststance.plan.code import attack_code
 from robuststance.plan.criteria import make_criterion, resolved
 from robuststance.plan.options import AttackOptions, listed
 from robuststance.plan.plan import REPEATED_LOOKS_Z, Plan
-from robuststance.plan.replay import Replay, of_baseline, of_file
+from robuststance.plan.replay import Replay, of_baseline, of_variants
 from robuststance.plan.request import Request
 from robuststance.plan.task import infer_task
 from robuststance.plan.test_set import TestSet
@@ -37,7 +37,7 @@ def specify(
         spec = replace(spec, model=model.name, model_settings=model.settings)
     if options.variants is not None:
         plan = Plan(replace(spec, checks=(), draws=1, correctness=("none",)))
-        replay = of_file(options.variants, test, spec.opposites)
+        replay = of_variants(options.variants, test, spec.opposites)
     elif baseline:
         same_data = baseline.record["fingerprints"]["data"] == dataset.fingerprint
         plan = as_in_baseline(spec, baseline.spec, options, same_data=same_data)

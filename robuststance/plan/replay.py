@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from operator import itemgetter
+from os import PathLike
 from typing import cast, get_args
 
 from robuststance import migrate
@@ -23,12 +24,14 @@ from robuststance.core import (
     Variant,
     as_answer,
 )
-from robuststance.files import StrPath
+from robuststance.data import Table
+from robuststance.data.pairs.overlap import text_key
 from robuststance.plan.plan import Plan
 from robuststance.plan.test_set import TestSet
+from robuststance.plan.variant_table import matched_lines
 from robuststance.results.rows import ROW_FORMAT, new_row, set_variant
 from robuststance.results.run import Run
-from robuststance.results.variant_files import Line, read_lines
+from robuststance.results.variant_files import Line, read_variants
 from robuststance.spec import AttackSpec
 from robuststance.text.diff import edits_between
 
@@ -42,7 +45,7 @@ _ANSWER_KEYS = frozenset(
 @dataclass(frozen=True)
 class Replay:
     rows: Mapping[int, Sequence[Row]] = field(default_factory=dict)
-    """For each example's id, a row for every attack and draw."""
+    """For each example's id, at least one row for every attack."""
     attacks: Mapping[str, AttackSpec] = field(default_factory=dict)
     draws: int = 1
 
@@ -53,10 +56,15 @@ class Replay:
         return replace(plan, spec=spec, replayed=self.rows)
 
 
-def of_file(file: StrPath, test: TestSet, opposites: Mapping[str, str]) -> Replay:
-    replayed = replay(read_lines(file), test.dataset, opposites, limited=test.limited)
+def of_variants(source: object, test: TestSet, opposites: Mapping[str, str]) -> Replay:
+    """`source` is what --variants names, or a table in memory."""
+    found = read_variants(source)
+    if isinstance(found, Table):
+        return replay(matched_lines(found, test), test.dataset, opposites, padded=False)
+    replayed = replay(found, test.dataset, opposites, limited=test.limited)
     if not replayed.attacks:
-        raise InputError(f"{file} holds no variant of any row of {test.dataset.name}.")
+        name = source if isinstance(source, str | PathLike) else "The table of variants"
+        raise InputError(f"{name} holds no variant of any row of {test.dataset.name}.")
     return replayed
 
 
@@ -94,9 +102,17 @@ def _not_given(example: Example, attack: str, spec: AttackSpec, draw: int) -> Ro
 
 
 def replay(
-    lines: Iterable[Line], dataset: Dataset, opposites: Mapping[str, str], *, limited: bool = False
+    lines: Iterable[Line],
+    dataset: Dataset,
+    opposites: Mapping[str, str],
+    *,
+    limited: bool = False,
+    padded: bool = True,
 ) -> Replay:
-    """With `limited`, the data is a part of a longer set, and lines for the rest are ignored."""
+    """With `limited`, the data is a part of a longer set, and lines for the rest are ignored.
+
+    With `padded`, each example has a row for every draw; without, only for the first and its own.
+    """
     examples = {example.id: example for example in dataset.examples}
     skipped, last = {row.id for row in dataset.skipped}, max(examples)
     spelling = {label.casefold(): label for label in (*opposites, *dataset.labels)}
@@ -122,11 +138,14 @@ def replay(
         if rows.setdefault((number, row["attack"], row["draw"]), row) is not row:
             raise line.error("an earlier line has this id, attack and draw. Number the draws.")
         _note_settings(attacks, row, line)
-    return _completed(rows, attacks, dataset)
+    return _completed(rows, attacks, dataset, padded)
 
 
 def _completed(
-    rows: Mapping[tuple[int, str, int], Row], attacks: dict[str, AttackSpec], dataset: Dataset
+    rows: Mapping[tuple[int, str, int], Row],
+    attacks: dict[str, AttackSpec],
+    dataset: Dataset,
+    padded: bool,
 ) -> Replay:
     rank = {name: number for number, name in enumerate(attacks)}
     draws = sorted({key[1:] for key in rows}, key=lambda draw: (rank[draw[0]], draw[1]))
@@ -137,7 +156,14 @@ def _completed(
         row["kind"], row["family"] = attacks[attack].kind, attacks[attack].family
         return row
 
-    by_id = {item.id: [row_for(item, *draw) for draw in draws] for item in dataset.examples}
+    by_id = {
+        item.id: [
+            row_for(item, attack, draw)
+            for attack, draw in draws
+            if padded or not draw or (item.id, attack, draw) in rows
+        ]
+        for item in dataset.examples
+    }
     return Replay(by_id, attacks, max(Counter(attack for attack, _ in draws).values(), default=1))
 
 
@@ -177,6 +203,12 @@ def _row(
                 f"its '{key}' is not that of data row {example.id}. "
                 "Use the file that these variants were made from."
             )
+    original = fields.get("original")
+    if isinstance(original, str) and text_key(original) != text_key(example.text):
+        raise line.error(
+            f"its 'original' is not the text of data row {example.id}. To match the rows by their "
+            "text, remove the column 'id'."
+        )
     kind, expected = _expectation(line, example, opposites, spelling)
     row = new_row(example, attack, AttackSpec(kind=kind, family=_family(line)))
     row["expected"], row["reason"] = expected, line.fields.get("reason")

@@ -4,23 +4,28 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import groupby
+from dataclasses import replace
+from itertools import chain, groupby, islice
+from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Required, TypedDict
 
 from msgspec import Meta
 
 from robuststance.core import InputError, Row
-from robuststance.data import formulas, read_table
+from robuststance.data import Table, formulas, read_table
 from robuststance.data.files.json_records import json_lines
 from robuststance.data.files.opening import DataFile, TextFile
+from robuststance.data.files.table import from_items
 from robuststance.data.files.writing import SEPARATORS, write_records
+from robuststance.data.names import name_key
 from robuststance.files import StrPath, atomic_text
 from robuststance.validation import validated
 
 log = logging.getLogger("robuststance")
 
 _JSON_LINES = {".jsonl", ".ndjson"}
+_NUMBERING = ("id", "attack")
 _ADVICE = "Write one object on each line."
 _Count = Annotated[int, Meta(ge=0, description="a whole number from 0")]
 
@@ -50,14 +55,54 @@ class Line(NamedTuple):
 
 def read_lines(source: StrPath) -> Iterator[Line]:
     """The lines of a variant or prediction file in any table format, or of a run's folder."""
-    path = Path(source) / "rows.jsonl" if Path(source).is_dir() else Path(source)
-    if _JSON_LINES.intersection(map(str.lower, path.suffixes)):
-        # `read_table` would turn nulls and lists into strings. `perturb` writes files of any size.
-        for number, fields in json_lines(TextFile(DataFile(path, any_size=True)), _ADVICE):
-            yield _line(f"{path}, line {number}", fields)
+    path = _file_of(source)
+    if _is_json_lines(path):
+        return _json_lines(path, _json_records(path))
+    return _table_lines(read_table(path, columns=_NUMBERING))
+
+
+def read_variants(source: object) -> Iterator[Line] | Table:
+    """Lines that number their test rows, or else a table that must be matched to them by text."""
+    if not isinstance(source, str | PathLike):
+        table = replace(read_table(source, columns=_NUMBERING), name="the table of variants")
+    elif _is_json_lines(path := _file_of(source)):
+        records = _json_records(path)
+        head = list(islice(records, 1))
+        if not head or not isinstance(head[0][1], dict) or _is_numbered(head[0][1]):
+            return _json_lines(path, chain(head, records))
+        held = [*head, *records]
+        return replace(from_items(str(path), held.__iter__, ()), format="JSON Lines")
     else:
-        for number, cells in read_table(path, columns=["id", "attack"]).records():
-            yield _line(f"{path}, line {number}", {key: x or None for key, x in cells.items()})
+        table = read_table(path, columns=_NUMBERING)
+    return _table_lines(table) if _is_numbered(table.headers) else table
+
+
+def _is_numbered(names: Iterable[str]) -> bool:
+    """Beside originals, an `id` alone is the team's own, such as a ticket's."""
+    keys = set(map(name_key, names))
+    return "id" in keys and ("attack" in keys or "original" not in keys)
+
+
+def _file_of(source: StrPath) -> Path:
+    return Path(source) / "rows.jsonl" if Path(source).is_dir() else Path(source)
+
+
+def _is_json_lines(path: Path) -> bool:
+    return bool(_JSON_LINES.intersection(map(str.lower, path.suffixes)))
+
+
+def _json_records(path: Path) -> Iterator[tuple[int, object]]:
+    # `read_table` would turn nulls and lists into strings. `perturb` writes files of any size.
+    return json_lines(TextFile(DataFile(path, any_size=True)), _ADVICE)
+
+
+def _json_lines(path: Path, records: Iterable[tuple[int, object]]) -> Iterator[Line]:
+    return (_line(f"{path}, line {number}", fields) for number, fields in records)
+
+
+def _table_lines(table: Table) -> Iterator[Line]:
+    for number, cells in table.records():
+        yield _line(f"{table.name}, line {number}", {key: x or None for key, x in cells.items()})
 
 
 def _line(where: str, given: object) -> Line:
