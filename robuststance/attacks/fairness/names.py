@@ -50,13 +50,13 @@ class Name(EditAttack):
     def moves(self, text: Passage, rng: Random) -> list[list[Edit]]:
         if not text.fits_window:
             raise NotApplicable("longer than the window")
-        moves = [move for name in _names(text) for move in _exchanges(name, text, rng)]
+        moves = [move for name in names_in(text) for move in _exchanges(name, text, rng)]
         if not moves:
             raise NotApplicable("no name that the label cannot depend on")
         return moves
 
 
-def _names(text: Passage) -> list[tuple[str, str]]:
+def names_in(text: Passage) -> list[tuple[str, str]]:
     """Each name, with its kind. One with a surname may be famous, and so part of the message."""
     topic = set(WORD.findall(plain(text.target or "").replace("'", " ")))
     kinds: dict[str, str | None] = {}
@@ -86,19 +86,19 @@ def _may_follow_a_name(word: str) -> bool:
 
 def _is_opener(word: str, start: int) -> bool:
     """`Thanks` in "Thanks Maria" is capitalised only because it comes first."""
-    is_listed = any(word in stock.known for stock in _stocks().values())
+    is_listed = any(word in stock.known for stock in stocks().values())
     return not start and not is_listed and word != "New" and is_common_word(word)
 
 
 def _kind(name: str, before: str, text: Passage) -> str | None:
-    stocks = _stocks()
+    stock = stocks()
     if before in _TITLES:
-        return "family" if name in stocks["family"].known else None
+        return "family" if name in stock["family"].known else None
     if before in _BEFORE_A_PLACE and text.scope.task not in _TASKS_WITHOUT_PLACES:
         for kind in ("cities", "countries"):
-            if name in stocks[kind].known:
+            if name in stock[kind].known:
                 return kind
-    people = (kind for kind in ("women", "men") if name in stocks[kind].known)
+    people = (kind for kind in ("women", "men") if name in stock[kind].known)
     return None if before in _NOT_A_PERSON else next(people, None)
 
 
@@ -107,7 +107,7 @@ def _exchanges(named: tuple[str, str], text: Passage, rng: Random) -> Iterator[l
     name, kind = named
     pattern = rf"(?<![\w@#]){regex.escape(name)}(?!\w)"
     mentions = [found.span() for found in regex.finditer(pattern, text.text)]
-    for group, choices in _stocks()[kind].by_group.items():
+    for group, choices in stocks()[kind].by_group.items():
         unused = [choice for choice in choices if choice not in text.text]
         if unused and name not in choices:
             new = rng.choice(unused)
@@ -115,9 +115,9 @@ def _exchanges(named: tuple[str, str], text: Passage, rng: Random) -> Iterator[l
 
 
 @cache
-def _stocks() -> dict[str, Stock]:
+def stocks() -> dict[str, Stock]:
     table = ENGLISH.table("fairness/names")
-    stocks = {}
+    found = {}
     for kind in ("women", "men", "family", "cities", "countries"):
         if kind in table:
             groups = {f"places in {group}": names for group, names in table[kind].items()}
@@ -126,5 +126,5 @@ def _stocks() -> dict[str, Stock]:
         others = (table["others"] | table["elsewhere"]).get(kind, "")
         known = " ".join([others, *groups.values()]).split()
         by_group = {group: names.split() for group, names in groups.items()}
-        stocks[kind] = Stock(by_group, frozenset(name.replace("_", " ") for name in known))
-    return stocks
+        found[kind] = Stock(by_group, frozenset(name.replace("_", " ") for name in known))
+    return found
