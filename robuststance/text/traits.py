@@ -91,6 +91,8 @@ def guessed_traits(layout: TextLayout, kinds: list[SentenceKind]) -> set[str]:
     traits = set()
     if "statement" in kinds and "question" not in kinds and "request" not in kinds:
         traits |= {"claim", "opinion"}
+    if len(kinds) == 1:
+        traits.add("one-point")
     if layout.text[layout.body : layout.body + 1].isdigit():
         traits.add("opens-with-mark")
     elif _OPENS_WITH_WORD.match(layout.text, layout.body) and (

@@ -11,6 +11,9 @@ from robuststance.attacks.templates import TextTemplate
 from robuststance.core import Kind, NotApplicable
 from robuststance.text.passage import Passage
 
+_TALK = frozenset({"addresses", "retorts", "excited", "trails-off", "link", "debates"})
+"""The traits of a remark to another writer, whose side a verdict on it would not show."""
+
 
 @dataclass(kw_only=True)
 class Citation(BankAttack):
@@ -26,7 +29,13 @@ class Citation(BankAttack):
             raise NotApplicable("a question" if "question" in text.sentence_kinds else "a request")
         if not text.traits >= {"claim", "opinion"} or "intent" in text.traits:
             raise NotApplicable("no opinion to cite")
-        return super().suitable(text)
+        templates = super().suitable(text)
+        # A long text runs several claims together, with or without stops between them.
+        if "one-point" not in text.traits or text.is_long:
+            raise NotApplicable("more than one claim")
+        if not _TALK.isdisjoint(text.traits) or text.traits >= {"answers", "prefaced"}:
+            raise NotApplicable("a remark to someone, and no claim to cite")
+        return templates
 
     @staticmethod
     def fits(template: TextTemplate, traits: frozenset[str]) -> bool:

@@ -15,6 +15,17 @@ from robuststance.text.words import words
 _SHORTEST_FRAGMENT = 5
 _SHORTEST_WITHOUT_VERB = 9
 _FIGURE_OR_LAUGH = regex.compile(r"\d[\d,.]+|lol|lmao|(?:ha){2,}+h?|#sarcasm")
+_PREFACE = regex.compile(
+    r"(?!(?:i|s?he|it|we|they|this is|that['’]s)\b)"
+    r"(?:[\w'’]+ ){0,3}[\w'’]+ ?(?:[,:;!…]|\.\.|\s[-–—])|p\.? ?p?\.?s\b|n\.?b\b"
+    r"|\p{L}*?(\p{L})\1\1|(?:um+|uh+|ew+|oh+)\b"
+    r"|(?:either way|by the way|in (?:any case|fact|short|other words|the end|my \w+)|of course"
+    r"|at (?:least|any rate)|after all|all in all|to be \w+|i (?:mean|swear)|you know|that said"
+    r"|on the (?:other hand|whole)|for (?:me|example|instance|the record)|no wonder|as i said)\b",
+    regex.IGNORECASE,
+)
+"""An opener of the text's own: "Either way,", "P.S.", "Guys,", "Wooow"."""
+_CARRIES_ON = words("it they this that these")
 _BREAKS = words("; : - -- – —")
 _CONTRASTS = words("but though although yet however")
 _STRONG_VALENCE = 1.0  # On a scale from -4 to 4.
@@ -35,6 +46,9 @@ def english_traits(analysis: Analysis, task: Task) -> set[str]:
         "claim": _is_claim(analysis),
         "opinion": _is_opinion(analysis, task),
         "verdict": _is_verdict(analysis),
+        "loaded": _is_loaded(analysis),
+        "prefaced": _PREFACE.match(layout.text, layout.body) is not None,
+        "one-point": _makes_one_point(analysis),
         "embeds": embeds,
         "clear-subject": analysis.sentences[0].verb is not None
         and not analysis.sentences[0].subject,
@@ -54,6 +68,16 @@ def _can_be_embedded(analysis: Analysis) -> bool:
     if layout.is_post and (not sentence.states_opinion or sentence[0].word == "you"):
         return False
     return not sentence.is_personal and ":" not in sentence.words[: sentence.verb]
+
+
+def _makes_one_point(analysis: Analysis) -> bool:
+    """One sentence, or two of which the second speaks of the first, and no turn against it."""
+    sentences = [one for one in analysis.sentences if any(map(str.isalpha, one.words))]
+    if any(not _CONTRASTS.isdisjoint(one.words) and "only" not in one.words for one in sentences):
+        return False
+    if len(sentences) == 2:
+        return sentences[0].closing == "." and sentences[1][0].word in _CARRIES_ON
+    return len(sentences) == 1
 
 
 def _is_claim(analysis: Analysis) -> bool:
@@ -90,11 +114,16 @@ def _is_verdict(analysis: Analysis) -> bool:
         (token.tag in ("VBD", "CD") and token.word not in _NO_EVENT) or token.word in _EVENT
         for token in tokens
     )
-    rated = ratings(analysis.layout.language)
-    return not is_report and any(
-        token.tag[:2] == "JJ" or abs(rated.get(token.word, (0, 0))[0]) >= _STRONG_VALENCE
-        for token in tokens
+    return not is_report and (
+        any(token.tag[:2] == "JJ" for token in tokens) or _is_loaded(analysis)
     )
+
+
+def _is_loaded(analysis: Analysis) -> bool:
+    """Whether it has a clearly pleasant or unpleasant word."""
+    rated = ratings(analysis.layout.language)
+    said = (word for sentence in analysis.sentences for word in sentence.words)
+    return any(abs(rated.get(word, (0, 0))[0]) >= _STRONG_VALENCE for word in said)
 
 
 def _tells_experience(sentence: Sentence) -> bool:
