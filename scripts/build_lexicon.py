@@ -186,7 +186,7 @@ def in_register(pairs: list[Pair], lists: dict[str, list[str]]) -> list[Pair]:
     """Ties each pair to the register of its new word, unless its entry names one."""
     tied = []
     for pair in pairs:
-        if not {"=FORMAL", "=CASUAL", "=LIKELY", "=LOOSE"} & set(pair.conditions):
+        if not {"=FORMAL", "=CASUAL", "=REQUEST", "=LIKELY", "=LOOSE"} & set(pair.conditions):
             needs = [f"={name}" for name in ("FORMAL", "CASUAL") if pair.new in lists[name]]
             pair = replace(pair, conditions=(*pair.conditions, *needs))
         tied.append(pair)

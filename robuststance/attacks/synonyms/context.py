@@ -28,6 +28,14 @@ _AFTER_DEGREE = {"too": frozenset({"INFINITIVE", "for"}), "so": frozenset({"that
 _ENDS_A_SUBJECT = words('NOUN PRP WP WDT and " ”')
 _QUOTES = frozenset("\"'“”‘’`«»")
 _MENTIONS = words("word words term terms called named")
+# These say of what kind a thing is, so before a compound they are part of its name.
+_CLASSIFYING = words(
+    "mandatory compulsory voluntary obligatory annual yearly artificial synthetic atomic domestic "
+    "foreign local general universal primary principal basic essential fundamental major minor "
+    "chief main permanent temporary legal illegal lawful unlawful individual independent "
+    "autonomous critical vital gross net standard conventional traditional alternative modern"
+)
+_LONGEST_TITLE = 6
 _JOINERS = frozenset("-/\\'’*=+|~")
 
 
@@ -42,6 +50,8 @@ def fitting(
     possible = classes(sentence[index])
     swaps = [swap for swap in swaps if swap.word_class in possible]
     if not swaps or _is_name(sentence, index) or _is_bound(sentence, index, tier):
+        return []
+    if tier != "paper" and (_opens_term(sentence, index) or _is_in_title(sentence, index)):
         return []
     word, around = sentence[index].word, neighbours(sentence, index)
     around.previous.update(register)
@@ -87,6 +97,21 @@ def _is_bound(sentence: Tokens, index: int, tier: Tier) -> bool:
         or (before.end == token.start and before.text[-1:] in _JOINERS)
         or (after.start == token.end and after.text[:1] in _JOINERS and after.word != "'s")
     )
+
+
+def _opens_term(sentence: Tokens, index: int) -> bool:
+    """As in "mandatory managed care" and "universal basic income"."""
+    second, third = sentence[index + 1], sentence[index + 2]
+    modifies = second.tag[:2] in ("NN", "JJ") or second.tag in ("VBN", "VBD", "VBG")
+    return sentence[index].word in _CLASSIFYING and modifies and third.tag.startswith("NN")
+
+
+def _is_in_title(sentence: Tokens, index: int) -> bool:
+    """A few words in capitals within a sentence, as reviews write "I saw STRANGE PLANET twice"."""
+    if not sentence[index].text.isupper():
+        return False
+    sides = range(index - _LONGEST_TITLE, index), range(index + 1, index + 1 + _LONGEST_TITLE)
+    return all(any(sentence[at].text.islower() for at in side) for side in sides)
 
 
 def _phrases(sentence: Tokens, index: int) -> list[str]:

@@ -18,6 +18,7 @@ from robuststance.attacks.meaning.phrases import all_swaps, draw_swaps
 from robuststance.attacks.synonyms.context import fitting
 from robuststance.attacks.synonyms.lexicon import Substitute, Tier, WithWideTier, lexicon
 from robuststance.attacks.synonyms.neighbours import opens_sentence, read, word_classes
+from robuststance.attacks.synonyms.preference import is_filler, is_interchangeable
 from robuststance.checks import synonyms
 from robuststance.checks.noise import same_negators
 from robuststance.core import (
@@ -35,6 +36,7 @@ from robuststance.text.english.tokens import Tokens
 from robuststance.text.english.vocabulary import article_for
 from robuststance.text.language import load_language
 from robuststance.text.passage import Passage
+from robuststance.text.quotations import quotations
 from robuststance.text.words import WORD, match_case, plain
 
 _TABLE = "synonyms"
@@ -43,6 +45,7 @@ _COUNTED_TEXTS = 5000
 _STEM_LETTERS = 5
 _NEVER_THE_TOPIC = frozenset({"people", "individuals", "child", "kid", "country", "nation"})
 _FORMAL, _CASUAL = frozenset({"FORMAL", "LIKELY", "LOOSE"}), frozenset({"CASUAL"})
+_REQUEST = _CASUAL | {"REQUEST"}
 _SURE, _LIKELY, _LOOSE = range(3)
 _SHORT_TEXT = 25
 """Words. In fewer, one that is slightly off stands out."""
@@ -63,6 +66,7 @@ class Replaceable(NamedTuple):
     moves: list[Replacement]
     doubt: int
     """That of its surest swaps, which are its moves."""
+    word_class: str
 
 
 @dataclass(kw_only=True)
@@ -121,7 +125,10 @@ class Synonym(EditAttack):
         choices = _replaceable(text, self.rules, self._among_posts, self._lemmas)
         asks_for_many = budget > 1 and not isinstance(self.words, GrowingCount)
         most_doubt = _LOOSE if asks_for_many else _SURE if text.length < _SHORT_TEXT else _LIKELY
-        if not (choices := [choice for choice in choices if choice.doubt <= most_doubt]):
+        choices = [choice for choice in choices if choice.doubt <= most_doubt]
+        if self.rules == "everyday" and isinstance(self.words, GrowingCount):
+            choices, budget = _preferred(choices, text, budget)
+        if not choices:
             raise NotApplicable("no chosen word has a safe synonym here")
         edits: list[Edit] = []
         new_words: dict[str, list[int]] = {}
@@ -153,6 +160,24 @@ class Synonym(EditAttack):
         choices = choices + _replaceable(text, "wide", self._among_posts)
         # A search would seek out the swaps in a wrong sense.
         return [move for choice in choices if choice.doubt < _LOOSE for move in choice.moves]
+
+
+def _preferred(
+    choices: list[Replaceable], text: Passage, budget: int
+) -> tuple[list[Replaceable], int]:
+    """The words to draw from when the user names no count, and how many of them to replace."""
+    if budget > 1:
+        # One bad swap spoils a long text, so only those that need no context are made in numbers.
+        safe = []
+        for choice in choices:
+            if moves := [move for move in choice.moves if is_interchangeable(text, move[-1])]:
+                safe.append(choice._replace(moves=moves))
+        if safe:
+            return safe, budget
+    if text.scope.task == "intent":
+        choices = [one for one in choices if not is_filler(one.lemma, one.word_class)]
+        choices = [one for one in choices if one.word_class != "adjective"] or choices
+    return choices, 1
 
 
 def _if_analysed(check: Callable[[Variant], str | None], variant: Variant) -> str | None:
@@ -231,12 +256,15 @@ def _replaceable(
         return []
     sentence = read(text.text, listed_words[-1][0], tier)
     is_formal = tier == "paper" or (not is_post and _is_edited_prose(text))
-    register = _FORMAL if is_formal else _CASUAL
+    register = _FORMAL if is_formal else _REQUEST if text.scope.task == "intent" else _CASUAL
+    quoted = set() if tier == "paper" else {at for span in quotations(text.text) for at in span}
     choices = []
     for start, lower, swaps in listed_words:
         index = sentence.index_at(start)
         if sentence[index].word != lower:
             continue  # a part of a hyphenated word
+        if start in quoted:
+            continue
         if not (swaps := fitting(sentence, index, swaps, tier, register)):
             continue
         doubt = min(map(_doubt, swaps))
@@ -244,7 +272,7 @@ def _replaceable(
         if usable := [
             move for move in dict.fromkeys(moves) if move and all(map(text.accepts, move))
         ]:
-            choices.append(Replaceable(swaps[0].lemma, usable, doubt))
+            choices.append(Replaceable(swaps[0].lemma, usable, doubt, swaps[0].word_class))
     return choices
 
 

@@ -1,13 +1,16 @@
 """The tier that `synonym` uses by default."""
 
+from itertools import permutations
 from random import Random
 
 import pytest
 from support import REVIEWS, STANCE
 
 from robuststance import perturb
+from robuststance.attacks.synonyms.lexicon import lexicon
 from robuststance.attacks.synonyms.synonym import Synonym
 from robuststance.core import Example, Scope, Variant
+from robuststance.text.english.vocabulary import ENGLISH
 
 
 def drawn(text, spec="synonym", **options):
@@ -122,3 +125,53 @@ def test_it_reaches_further_than_the_paper(path):
         return sum(row["status"] == "valid" for row in rows) / len(rows)
 
     assert 0.15 <= covered(suite="paper") < covered(attacks=["synonym"])
+
+
+@pytest.mark.parametrize("marks", ['""', "''", "“”", "‘’", ("''", "''"), ("`` ", " ''")])
+def test_a_quotation_keeps_its_words(marks):
+    text = "The sign read {}we sell a huge cake{} in red."
+    assert any("enormous" in variant for variant in drawn(text.format("", "")))
+    quoted = text.format(*marks)
+    found = drawn(quoted, "synonym:words=100%") | searched(quoted)
+    assert all("we sell a huge cake" in variant for variant in found)
+
+
+@pytest.mark.parametrize("task", ["other", "intent"])
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("The state has mandatory managed care.", "mandatory"),
+        ("I need a table for a group of 4", "group"),
+        ("please start the dishwasher", "start"),
+        ("My car is in the shop.", "shop"),
+        ("She was in STRANGE PLANET last year.", "STRANGE"),
+        ("If you ever watched the Dukes, stay away.", "watched"),
+        ("I am a great admirer of hers.", "great"),
+        ("It gets a 9 from me.", "gets"),
+        ("I planned on being bored.", "planned"),
+    ],
+)
+def test_a_term_a_title_or_another_sense_is_kept(text, kept, task):
+    assert all(kept in variant for variant in drawn(text, task=task))
+
+
+def test_a_long_text_gets_only_interchangeable_words():
+    short = "She requested a refund."
+    assert drawn(short) == {"She asked for a refund."}
+    text = f"{short} The film was terrible, " + "and that was that, " * 15 + "and so it is."
+    found = drawn(text)
+    assert found
+    assert all(one.startswith(f"{short} The movie was") and "terrible" not in one for one in found)
+
+
+def test_each_interchangeable_word_has_a_partner_in_the_lexicon():
+    known = lexicon("everyday")
+    for group in ENGLISH.table("synonyms/preference")["interchangeable"].split(","):
+        pairs = [pair for pair in permutations(group.split(), 2) if known.are_synonyms(*pair)]
+        assert {word for pair in pairs for word in pair} == set(group.split())
+
+
+def test_a_request_changes_in_the_words_that_carry_its_label():
+    assert drawn("I think I need to get a taxi", task="intent") == {"I think I need to get a cab"}
+    assert drawn("I need to go now", task="intent") == set()
+    assert drawn("I need to go now") == {"I have to go now"}
