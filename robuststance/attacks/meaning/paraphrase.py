@@ -14,7 +14,8 @@ from robuststance.attacks.meaning.frames import Frame
 from robuststance.attacks.meaning.negation import negations
 from robuststance.attacks.meaning.negation.checks import one_negator, polarity_words_fit
 from robuststance.attacks.meaning.phrases import all_swaps, draw_swaps
-from robuststance.attacks.meaning.rewordings import Rewording, all_edits, draw, rewordings
+from robuststance.attacks.meaning.rewordings import Rewording, all_edits, rewordings
+from robuststance.attacks.meaning.rounds import Round, reword
 from robuststance.attacks.meaning.rules import touch
 from robuststance.checks.template_fit import clean_joins
 from robuststance.core import Check, Edit, GrowingCount, Kind, NotApplicable, apply_edits
@@ -22,9 +23,22 @@ from robuststance.text.diff import edits_between
 from robuststance.text.language import ANALYSER
 from robuststance.text.passage import Passage, passage
 
-_STATEMENTS = "rewordings/phrases", "rewordings/structure", "rewordings/reviews"
 _REQUESTS = "rewordings/requests"
-_MOST_REWORDINGS, _MOST_REQUESTS = GrowingCount(2), GrowingCount(1)
+_ONE = GrowingCount(1)
+_STATEMENT_ROUNDS = (
+    Round(("claims", "structure"), _ONE),
+    Round(("reviews", "phrases"), GrowingCount(2)),
+    Round(("verdicts",), GrowingCount(2)),
+    # On their own, these would make a second variant much like that of `request`.
+    Round(("errands",), GrowingCount(2), only_on_top=True),
+)
+_REQUEST_ROUNDS = (
+    Round(("recasts", "requests", "openings"), GrowingCount(2)),
+    Round(("errands", "phrases"), GrowingCount(3)),
+    # Once more, for neighbours of the words that have just changed.
+    Round(("errands",), GrowingCount(2)),
+    Round(("circumstances",), _ONE),
+)
 _FRAMED_SHARE = 0.4
 """With `frames`, of the variants that have a rewording; those without one always get a frame."""
 
@@ -51,7 +65,7 @@ class Paraphrase(EditAttack):
         return (clean_joins,)
 
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
-        edits = draw(self._rewordings(text), text, rng, text.budget(_MOST_REWORDINGS))
+        edits = reword(text, _STATEMENT_ROUNDS, rng, self._rewordings)
         if self.frames and (not edits or rng.random() < _FRAMED_SHARE):
             with suppress(NotApplicable):
                 frame = Frame(bank=self.bank).edit(text, rng)
@@ -62,14 +76,15 @@ class Paraphrase(EditAttack):
         return edits
 
     def moves(self, text: Passage, rng: Random) -> list[list[Edit]]:
-        found = all_edits(self._rewordings(text), text)
+        tables = (table for one in _STATEMENT_ROUNDS for table in one.paths)
+        found = [move for one in tables for move in all_edits(self._rewordings(text, one), text)]
         if self.frames:
             with suppress(NotApplicable):
                 found += Frame(bank=self.bank).moves(text, rng)
         return found
 
-    def _rewordings(self, text: Passage) -> list[Rewording]:
-        return [found for table in _STATEMENTS for found in rewordings(text, table, self.bank)]
+    def _rewordings(self, text: Passage, table: str) -> list[Rewording]:
+        return rewordings(text, table, self.bank)
 
 
 @dataclass(kw_only=True)
@@ -100,14 +115,14 @@ class ParaphraseNegation(Paraphrase):
         moves = filter(None, super().moves(negated, rng))
         return [edits_between(text.text, apply_edits(negated.text, edits)) for edits in moves]
 
-    def _rewordings(self, text: Passage) -> list[Rewording]:
-        """A contraction alone would only be the other form of `negation`."""
-        return [found for found in super()._rewordings(text) if "slight" not in found.rule.group]
+    def _rewordings(self, text: Passage, table: str) -> list[Rewording]:
+        """A slight change alone would be little more than `negation`."""
+        return [found for found in super()._rewordings(text, table) if not found.rule.is_slight]
 
 
 @dataclass(kw_only=True)
 class Request(EditAttack):
-    """Another way to ask for the same thing: "how do I", "is there a way to", "can you"."""
+    """Another way to ask for the same thing: a new opening, other words and another order."""
 
     name: ClassVar[str] = "request"
     family = "rewording"
@@ -116,16 +131,21 @@ class Request(EditAttack):
     checks = (clean_joins,)
 
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
-        most = text.budget(_MOST_REQUESTS)
         if text.language.has_analyser:
-            edits = draw(rewordings(text, _REQUESTS), text, rng, most)
+            edits = reword(text, _request_rounds(text), rng)
         else:
-            edits = draw_swaps(text, _REQUESTS, rng, most)
+            edits = draw_swaps(text, _REQUESTS, rng, text.budget(_ONE))
         if edits:
             return edits
         raise NotApplicable("no other way to ask fits" if "asks" in text.traits else "asks nothing")
 
     def moves(self, text: Passage, rng: Random) -> list[list[Edit]]:
         if text.language.has_analyser:
-            return all_edits(rewordings(text, _REQUESTS), text)
+            tables = (table for one in _request_rounds(text) for table in one.paths)
+            return [move for table in tables for move in all_edits(rewordings(text, table), text)]
         return all_swaps(text, _REQUESTS)
+
+
+def _request_rounds(text: Passage) -> Sequence[Round]:
+    """Where the label is an intent, a statement of a problem asks for something too."""
+    return () if text.traits.isdisjoint(("asks", "intent")) else _REQUEST_ROUNDS

@@ -5,14 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
-from random import Random
 from typing import NamedTuple
 from zlib import crc32
 
-from robuststance.attacks.base import is_worth_making
 from robuststance.attacks.meaning.banks import Bank
-from robuststance.attacks.meaning.rules import Group, apart, split_rules
-from robuststance.checks.template_fit import clean_joins
+from robuststance.attacks.meaning.rules import Group, split_rules
 from robuststance.core import Edit, NotApplicable
 from robuststance.text.caching import per_text
 from robuststance.text.diff import edits_between
@@ -21,11 +18,12 @@ from robuststance.text.english.patterns import LabelledSentence, Pattern
 from robuststance.text.english.vocabulary import AUXILIARIES, ENGLISH, article_for, inflect, lemmas
 from robuststance.text.passage import Passage
 from robuststance.text.traits import meets
-from robuststance.text.words import match_case
+from robuststance.text.words import match_case, words
 
 _SLOT = re.compile(r"\{(\w+)(?::(\w+))?\}|~(\w+)")
 _NEVER_NAMES = AUXILIARIES | COMMANDS
 _MARKS = (" ?", " .")
+_AFTER_REQUEST = ",", "please"
 
 
 class RewordingRule(NamedTuple):
@@ -35,6 +33,10 @@ class RewordingRule(NamedTuple):
     reserved: bool
     """For testing: a quarter of the rules, chosen by a checksum."""
 
+    @property
+    def is_slight(self) -> bool:
+        return "slight" in self.group
+
 
 class Rewording(NamedTuple):
     """One place where a rule matches."""
@@ -43,13 +45,22 @@ class Rewording(NamedTuple):
     sentence: LabelledSentence
     found: re.Match[str]
 
+    @property
+    def place(self) -> Edit:
+        """All that it matched, with the words that it carries over."""
+        first, last = self.sentence.span(self.found, "span")
+        return Edit(self.sentence.sentence[first].start, self.sentence.sentence[last - 1].end, "")
+
     def edits(self, replacement: str, text: Passage) -> list[Edit]:
-        """Empty where it would change a name, a quotation or protected text."""
+        """Empty where it would change a name, a quotation, protected text or the register."""
         sentence, layout = self.sentence.sentence, text.layout
         first, last = self.sentence.span(self.found, "span")
         start, end = sentence[first].start, sentence[last - 1].end
         mark = replacement[-1] if replacement.endswith(_MARKS) else ""
-        if self._changes_name(first, last) or (mark and last < len(sentence.tokens)):
+        may_follow = () if "please" in replacement else _AFTER_REQUEST
+        if mark and any(word not in may_follow for word in sentence.words[last:]):
+            return []
+        if self._changes_name(first, last) or (_is_slang(text) and _is_formal(replacement)):
             return []
         new = self._filled(replacement.removesuffix(f" {mark}"), text, first)
         if sentence[first].text[0].isupper() and self._has_place_of_capital(first):
@@ -61,11 +72,16 @@ class Rewording(NamedTuple):
             for edit in edits_between(text.text[start:end], new)
         ]
         if mark and sentence.closing and ("?" in sentence.closing) != (mark == "?"):
-            at = layout.text.find(sentence.closing, end)
+            at = layout.text.find(sentence.closing, sentence.tokens[-1].end)
             if at < 0:
                 return []
             edits.append(Edit(at, at + len(sentence.closing), mark))
-        return edits if all(map(text.accepts, edits)) else []
+        return (
+            [] if any(map(self._is_quoted, edits)) or not all(map(text.accepts, edits)) else edits
+        )
+
+    def _is_quoted(self, edit: Edit) -> bool:
+        return any(start < edit.end and edit.start < end for start, end in self.sentence.quotations)
 
     def _has_place_of_capital(self, index: int) -> bool:
         sentence = self.sentence.sentence
@@ -102,7 +118,8 @@ class Rewording(NamedTuple):
         head, rest = sentence[first], text.text[sentence[first].end : sentence[last - 1].end]
         if form:
             return inflect(lemmas(head.word)["VERB"], form) + rest
-        is_common = head.word in _NEVER_NAMES or bool(text.layout.lowered(head.start))
+        is_verb = head.word in _NEVER_NAMES or self.sentence.forms[first] == "VB"
+        is_common = is_verb or bool(text.layout.lowered(head.start))
         is_common = is_common and first in (0, sentence.opening)
         return (head.text[0].lower() + head.text[1:] if is_common else head.text) + rest
 
@@ -114,7 +131,8 @@ def rewordings(text: Passage, table: str, bank: Bank = "all") -> list[Rewording]
     if not text.language.has_analyser:  # An edit can make a short text pass for another language.
         raise NotApplicable(f"there is no analyser for {text.language.name}")
     found: list[Rewording] = []
-    rules = _rules(table, text.traits & _named_traits(table))
+    traits = text.traits - {"formal"} if _is_slang(text) else text.traits
+    rules = _rules(table, traits & _named_traits(table))
     for sentence in _labelled(text):
         lacks = sentence.labels.isdisjoint
         for word in ["", *sorted(filter(rules.__contains__, sentence.labels))]:
@@ -132,14 +150,6 @@ def all_edits(found: Sequence[Rewording], text: Passage) -> list[list[Edit]]:
     return [edits for edits in ways if edits]
 
 
-def draw(found: Sequence[Rewording], text: Passage, rng: Random, most: int) -> list[Edit]:
-    """Some rewordings that lie apart. Slight ones, such as contractions, come last."""
-    ordered = sorted(rng.sample(found, len(found)), key=lambda one: "slight" in one.rule.group)
-    ways = (one.edits(rng.choice(one.rule.replacements), text) for one in ordered)
-    chosen = apart((edits for edits in ways if is_worth_making(edits, text, clean_joins)), most)
-    return sorted((edit for edits in chosen for edit in edits), key=lambda edit: edit.start)
-
-
 def read_rules(group: Group) -> Iterator[RewordingRule]:
     for line, source, others in split_rules(group):
         source = source[:-2] if source.endswith(_MARKS) else source
@@ -150,7 +160,19 @@ def read_rules(group: Group) -> Iterator[RewordingRule]:
 
 @per_text
 def _labelled(text: Passage) -> list[LabelledSentence]:
-    return [LabelledSentence(one) for one in text.analysis.sentences if not one.is_too_long]
+    sentences, quotations = text.analysis.sentences, text.analysis.quotations
+    return [LabelledSentence(one, quotations) for one in sentences if not one.is_too_long]
+
+
+@per_text
+def _is_slang(text: Passage) -> bool:
+    return any("SLANG" in sentence.labels for sentence in _labelled(text))
+
+
+@cache
+def _is_formal(replacement: str) -> bool:
+    formal = words(ENGLISH.table("rewordings/grammar")["words"]["FORMAL"])
+    return not formal.isdisjoint(re.findall(r"[a-z]+", replacement))
 
 
 @cache

@@ -7,7 +7,7 @@ regular expression over that string.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 
 from robuststance.text.english.clauses import Sentence
@@ -29,17 +29,25 @@ from robuststance.text.words import words
 _OPEN, _CLOSE = "\x02", "\x03"
 _INSIDE = f"[^{_CLOSE}]*"
 _PIECE = re.compile(r"\(\?[=!]|\{\w+\}|[()\[\]|]|[?*+]|[^\s()\[\]|?*+]+")
+_FIGURE = re.compile(r"[\d.,:]*\d(?:am|pm)?")
 _OPERATORS = {"(": "(?:", "[": "(?P<span>", "]": ")"}
 _CLAUSE_BREAKS = words(", ; : - -- – — but so")
-_QUOTES = frozenset('"`“”')
+_NO_NAMES = words("i atm atms tv ac id")
 _PARTS = {"NN": "NOUN", "JJ": "ADJ", "RB": "ADV", "VB": "VERB"}
 _TAKE_BASE_FORM = MODALS | DO
 _BEFORE_VERB = words("i you we they u who please")
+_BEFORE_INFINITIVE = words(
+    "want need like have how able unable way possible trying tried wish hoping looking you steps"
+)
 
 
 class LabelledSentence:
-    def __init__(self, sentence: Sentence) -> None:
+    def __init__(self, sentence: Sentence, quotations: Sequence[tuple[int, int]]) -> None:
         self.sentence = sentence
+        first, last = sentence[0].start, sentence.tokens[-1].end
+        self.quotations = [
+            (start, end) for start, end in quotations if start < last and first < end
+        ]
         self.forms = [
             _verb_form(sentence, index) if verb_forms(word) else None
             for index, word in enumerate(sentence.words)
@@ -57,8 +65,8 @@ class LabelledSentence:
         return self.text.count(_OPEN, 0, start) - 1, self.text.count(_OPEN, 0, end) - 1
 
     def _labels(self) -> Iterator[str]:
-        sentence, is_negated, is_quoted, after_break = self.sentence, False, False, False
-        for index, (_, _, text, word, tag) in enumerate(sentence.tokens):
+        sentence, is_negated, after_break = self.sentence, False, False
+        for index, (at, _, text, word, tag) in enumerate(sentence.tokens):
             labels = _token_labels(word, tag)
             if opens := index in (0, sentence.opening):
                 labels += (
@@ -66,18 +74,14 @@ class LabelledSentence:
                 )
             elif after_break:
                 labels += " FIRST"
-            if (text[1:2] if opens else text[0]).isupper() and word != "i":
+            if (text[1:2] if opens else text[0]).isupper() and word not in _NO_NAMES:
                 labels += " NAME"
                 self.verbatim.add(index)
-            if word in _QUOTES and index:
-                is_quoted = word in "`“" or (word == '"' and not is_quoted)
-            elif word == "'":
-                is_quoted = False
             if self.forms[index]:
                 labels += " ~" + lemmas(word)["VERB"]
             if index == sentence.verb:
                 labels += " MAIN"
-            if is_quoted:
+            if any(start <= at < end for start, end in self.quotations):
                 labels += " QUOTED"
                 self.verbatim.add(index)
             if is_negated:
@@ -212,6 +216,7 @@ def _classes() -> dict[str, list[str]]:
 def _token_labels(word: str, tag: str) -> str:
     if word[0] in "#@" or "://" in word:
         return "TAG"
+    tag = "CD" if _FIGURE.fullmatch(word) else tag
     return " ".join(f"{_word_labels(word)} {tag} {_PARTS.get(tag[:2], '')}".split())
 
 
@@ -234,10 +239,15 @@ def _word_labels(word: str) -> str:
 def _verb_form(sentence: Sentence, index: int) -> str | None:
     token = sentence[index]
     forms = verb_forms(token.word)
-    before = sentence[sentence.skip_adverbs(index - 1, -1)]
+    at = sentence.skip_adverbs(index - 1, -1)
+    before, earlier = sentence[at], sentence[at - 1].word
     is_main = index == sentence.verb
-    follows_auxiliary = before.word in _TAKE_BASE_FORM or (
-        before.word == "to" and token.tag == "VB"
+    # The tagger takes many a command for a noun, as in `how to book`.
+    is_infinitive = token.tag == "VB" or (token.word in COMMANDS and earlier in _BEFORE_INFINITIVE)
+    follows_auxiliary = (
+        before.word in _TAKE_BASE_FORM
+        or (before.word == "to" and is_infinitive)
+        or (earlier, before.word) == ("help", "me")
     )
     if "VB" in forms and (follows_auxiliary or is_main or before.word in _BEFORE_VERB):
         # `I put` may be past.
@@ -250,4 +260,5 @@ def _verb_form(sentence: Sentence, index: int) -> str | None:
         return "VBN"
     if "VBD" in forms and (is_main or before.word in _BEFORE_VERB | {"he", "she"}):
         return "VBD"
-    return "VBG" if "VBG" in forms and (before.word in BE or before.tag == "IN") else None
+    takes_gerund = before.word in BE or before.tag == "IN" or before.word in ("mind", "help")
+    return "VBG" if "VBG" in forms and takes_gerund else None

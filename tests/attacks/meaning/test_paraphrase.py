@@ -5,6 +5,7 @@ from variants import declined, drawn, variants
 
 from robuststance.attacks.meaning.paraphrase import Paraphrase
 from robuststance.attacks.meaning.rewordings import read_rules, rewordings
+from robuststance.attacks.style.contraction import Contraction
 from robuststance.core import NotApplicable, Scope
 from robuststance.text.english.patterns import Pattern
 from robuststance.text.english.vocabulary import ENGLISH, inflect, verb_forms
@@ -23,9 +24,10 @@ BUILT_IN = re.compile(
         ("Cities shouldn't ban cars.", "Cities ought not to ban cars."),
         ("The owners of the bank must pay.", "The owners of the bank have to pay."),
         ("The owner of the mines must pay.", "The owner of the mines has to pay."),
-        ("The levy isn't high.", "The levy is not high."),
-        ("It is a fair levy.", "It's a fair levy."),
-        ("it 's a fine film . ", "it is a fine film . "),
+        ("Tolls lead to poverty.", "Tolls result in poverty."),
+        ("Smoking causes cancer.", "Cancer is a consequence of smoking."),
+        ("Workers have a right to strike.", "Workers are entitled to strike."),
+        ("Tolls should be abolished.", "We should abolish tolls."),
         ("The levy is a violation of trust.", "The levy constitutes a violation of trust."),
         ("Music helps to calm us.", "Music helps calm us."),
         ("The levy is good because it works.", "The levy is good since it works."),
@@ -77,8 +79,64 @@ def test_each_family_of_rewrites(text, reworded):
     ],
 )
 def test_a_rewrite_is_not_made_where_it_would_mangle(text, mangled):
-    found = variants(Paraphrase(frames=True), text)
+    found = variants(Paraphrase(frames=True), text) | variants(Contraction(), text)
     assert not [variant for variant in found if mangled in variant]
+
+
+@pytest.mark.parametrize(
+    ("text", "other_form"),
+    [
+        ("The levy isn't high.", "The levy is not high."),
+        ("It is a fair levy.", "It's a fair levy."),
+        ("it 's a fine film . ", "it is a fine film . "),
+    ],
+)
+def test_a_contraction_is_no_paraphrase(text, other_form):
+    assert other_form in variants(Contraction(), text)
+    assert other_form not in variants(Paraphrase(), text)
+
+
+@pytest.mark.parametrize(
+    "marks", ['"{}"', "'{}'", "“{}”", "‘{}’", "''{}''", "`` {} ''", "` {} '", '" {} "', '"{}']
+)
+@pytest.mark.parametrize("quoted", ["a lot of luck", "It's over. We need a lot of luck"])
+def test_nothing_changes_inside_a_quotation(marks, quoted):
+    quotation = marks.format(quoted)
+    found = variants(Paraphrase(), f"Everyone wrote {quotation}")
+    assert found == {f"Everybody wrote {quotation}"}
+
+
+def test_a_quotation_may_open_the_text():
+    found = variants(Paraphrase(), '"a lot of luck" is what everyone wrote.')
+    assert found == {'"a lot of luck" is what everybody wrote.'}
+
+
+@pytest.mark.parametrize(
+    "text", ['"We need a lot of luck"', "The '90s had a lot of luck, and the girls' team too."]
+)
+def test_marks_that_quote_nobody_are_no_obstacle(text):
+    assert text.replace("a lot of", "lots of") in variants(Paraphrase(), text)
+
+
+@pytest.mark.parametrize(
+    ("text", "formal"),
+    [("Maybe we stay home", "Perhaps"), ("Cities should ban cars", "ought to")],
+)
+def test_slang_gets_no_formal_word(text, formal):
+    assert any(formal in found for found in variants(Paraphrase(), text))
+    assert not any(formal in found for found in variants(Paraphrase(), f"{text} lol"))
+
+
+def test_a_slight_change_is_made_only_on_top_of_another():
+    scope = Scope(task="sentiment")
+    assert declined(Paraphrase(), "We saw the film twice in May.", scope) == "no rewording fits"
+    found = drawn(Paraphrase(), "We saw a derivative film in May.", scope=scope)
+    assert {variant.text for variant in found} == {"We saw an unoriginal movie in May."}
+
+
+def test_structure_and_words_change_together():
+    found = drawn(Paraphrase(), "Tolls harm poor countries.")
+    assert "Poor nations are harmed by tolls." in {variant.text for variant in found}
 
 
 def test_protected_words_are_not_reworded():
@@ -160,7 +218,10 @@ def is_known(label):
     return label == label.lower() or label in listed or BUILT_IN.fullmatch(label)
 
 
-@pytest.mark.parametrize("table", ["phrases", "structure", "reviews", "requests"])
+@pytest.mark.parametrize(
+    "table",
+    sorted({path.stem for path in (ENGLISH.folder / "rewordings").iterdir()} - {"grammar"}),
+)
 def test_every_rule_is_well_formed(table):
     for group in ENGLISH.table(f"rewordings/{table}")["group"]:
         for rule in read_rules(group):

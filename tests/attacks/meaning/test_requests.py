@@ -3,7 +3,7 @@
 from random import Random
 
 import pytest
-from variants import declined, variants
+from variants import declined, drawn, variants
 
 from robuststance import perturb
 from robuststance.attacks.meaning.citation import Citation, CitationNegation
@@ -23,7 +23,7 @@ INTENT, SENTIMENT = Scope(task="intent"), Scope(task="sentiment")
         ("Set an alarm for six.", "Can you set an alarm for six?"),
         ("How do I close my account?", "What's the way to close my account?"),
         ("How do I close my account?", "I need to know how to close my account."),
-        ("how do i close my account", "how can i close my account"),
+        ("how do i close my account", "how would i close my account"),
         ("My box is lost, can I get a refund?", "My box is lost, could I get a refund?"),
         ("Why did you change my order?", "How come you changed my order?"),
         ("Will I pay a toll?", "Can you tell me if I will pay a toll?"),
@@ -31,6 +31,14 @@ INTENT, SENTIMENT = Scope(task="intent"), Scope(task="sentiment")
         ("Where is the nearest post office?", "Do you know where the nearest post office is?"),
         ("what happens if it fails", "what will happen if it fails"),
         ("I’d like to change my address.", "I want to change my address."),
+        ("list airports in ohio", "give me a list of airports in ohio"),
+        ("How much is a day pass?", "What does a day pass cost?"),
+        ("My card isn't working.", "I can't get my card to work."),
+        ("Move my booking to Friday.", "I need my booking moved to Friday."),
+        ("will it snow in oslo", "is snow expected in oslo"),
+        ("i need a train on monday", "on monday, i need a train"),
+        ("I need to arrive by 9:15 please", "My arrival should be by 9:15 please"),
+        ("The parcel is late.", "It looks like the parcel is late."),
         ("Can I pay $20 to Anna?", "Is it possible to pay $20 to Anna?"),
     ],
 )
@@ -46,14 +54,44 @@ def test_another_way_to_ask(text, asked):
         ("How do I pay and what is the fee?", "need to know"),
         ("Can I be charged twice?", "possible to be"),
         ("give me a recipe", "want to give"),
+        ("My name is Ann.", "looks like"),
+        ("I don't need anything else.", "problem"),
+        ("Google Pay won't let me in.", "you to"),
+        ("please find a train", "to please"),
+        ("book a table and order a taxi", "reserved and"),
+        ("play a game of chess", "listen"),
+        ("I was charged a fee.", "a charge"),
+        ("text Ann 'book a table'", "reserve"),
     ],
 )
 def test_a_request_is_not_mangled(text, mangled):
     assert not [found for found in variants(Request(), text, INTENT) if mangled in found]
 
 
-def test_a_statement_is_no_request():
-    assert declined(Request(), "The parcel is late.", INTENT) == "asks nothing"
+def test_a_statement_is_a_request_only_where_the_label_is_an_intent():
+    assert declined(Request(), "The parcel is late.", SENTIMENT) == "asks nothing"
+    assert declined(Request(), "The sky is blue.", INTENT) == "asks nothing"
+
+
+def test_every_variant_has_a_new_opening_and_new_words():
+    found = {one.text for one in drawn(Request(), "what is the cheapest fare", scope=INTENT)}
+    assert "can you tell me the least expensive ticket price" in found
+    for text in found:
+        assert not text.startswith("what is")
+        assert {"cheapest", "fare"}.isdisjoint(text.split())
+
+
+def test_a_later_round_keeps_the_words_of_an_earlier_one():
+    found = {one.text for one in drawn(Request(), "define entropy", scope=INTENT)}
+    assert found == {"what does entropy mean", "give me the definition of entropy"}
+
+
+def test_no_round_moves_or_changes_protected_text():
+    scope = Scope(task="intent", protect=("fare",))
+    for one in drawn(Request(), "show me the cheapest fare from ely to york at 9:15", scope=scope):
+        assert " fare " in one.text
+        assert one.text.endswith(" 9:15")
+        assert "cheapest" not in one.text
 
 
 @pytest.mark.parametrize(
@@ -109,18 +147,19 @@ def test_courtesy_adds_nothing_that_a_label_stands_for():
 def test_a_frame_is_in_the_texts_own_register():
     assert "overall , it 's a dull film . " in variants(Frame(), "it 's a dull film . ", SENTIMENT)
     replies = variants(Frame(), "@ann_b The match is on Friday.", SENTIMENT)
-    assert "@ann_b Btw the match is on Friday." in replies
+    assert "@ann_b Well, the match is on Friday." in replies
     assert all(text.startswith("@ann_b ") and "opinion" not in text for text in replies)
 
 
 @pytest.mark.parametrize(
     ("task", "text", "framed"),
     [
-        ("sentiment", "Bridge shut: the mayor blames the rain #news", {"FYI", "ICYMI"}),
+        ("sentiment", "Bridge shut: the mayor blames the rain #news", set()),
+        ("sentiment", "The bridge closes at 9 #news", {"FYI", "Heads", "Btw", "By"}),
         ("sentiment", "When you miss the last bus #mood", set()),
         ("sentiment", "My condolences to the family, I am so sad #town", set()),
         ("moderation", "@ann_b But the ref was blind 🙄", {"Yeah"}),
-        ("moderation", "@ann_b Dude get out", {"Lol"}),
+        ("moderation", "@ann_b Dude get out", set()),
         ("moderation", "@ann_b Thank you, and God bless!", set()),
     ],
 )
