@@ -1,13 +1,12 @@
 """Measures whether our variants break as many answers as the ones that people write.
 
-    python benchmarks/realism.py DATA [COMPARISON...] [--split dev] [--show 20] [--save DIR]
+    python benchmarks/realism.py DATA [COMPARISON...] [--split dev] [--show 20]
 
 docs/validity.md explains the ratio and says what DATA holds. Originals are divided by a checksum:
 attacks are written on the `dev` half, and reported on the `test` half.
 """
 
 import argparse
-import json
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -121,19 +120,6 @@ def compare(name: str, options: argparse.Namespace) -> None:
     for row in ours.sample(min(options.show, len(ours)), random_state=0).itertuples():
         mark = "*" if flips[0].loc[row.Index].max() == 1 else " "
         print(f"  {mark} {row.original}\n      {row.variant}")
-    if options.save:
-        save(ours[flips[0].max(axis=1) == 1], options.save / f"{name}.jsonl")
-
-
-def save(variants: pd.DataFrame, path: Path) -> None:
-    """In the form that `validity.py draw --rows` takes."""
-    rows = variants.rename(columns={"original": "text"}).filter(["text", "variant", "target"])
-    lines = (
-        json.dumps(row | {"id": number, "kind": "keep"}) + "\n"
-        for number, row in enumerate(rows.to_dict("records"))
-    )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("".join(lines), encoding="utf-8")
 
 
 def main() -> None:
@@ -146,7 +132,6 @@ def main() -> None:
     parser.add_argument("--draws", type=int, default=4, help="of each attack, for each original")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS, help="of subject")
     parser.add_argument("--show", type=int, default=0, help="variants to print; * marks a flip")
-    parser.add_argument("--save", type=Path, help="a folder for the variants that broke a subject")
     parser.add_argument("--work", type=Path, default=Path("runs/realism"), help="keeps subjects")
     options = parser.parse_args()
     for name in COMPARISONS:

@@ -21,6 +21,7 @@ from pathlib import Path
 from random import Random
 
 import known_bad
+import pandas as pd
 
 from robuststance.api import perturb
 from robuststance.attacks.registry import ATTACKS
@@ -33,15 +34,12 @@ RECORDS = ROOT / "benchmarks" / "validity"
 SETS = tomllib.loads((RECORDS / "sets.toml").read_text(encoding="utf-8"))
 LABELS = ("same", "opposite", "unclear")
 KNOWN_BAD_SHARE = 0.2
-SPECIAL = {"language", "disguised"}
+SPECIAL = {"language", "disguised", "pairs"}
 """Keys of the sets that `coverage` leaves out unless they are named."""
 MOST_ROWS = 1500
 """Of a set, that are attacked for a sample."""
 SHORT_REVIEW = 10
 """Words, at most. Punctuation and split-off endings such as `'s` are none."""
-TYPOS = {"spelling"}
-REWORDINGS = {"synonym", "paraphrase", "request"}
-CONTRACTED = re.compile(r"\s?n['’]t\b|\s?['’](?:s|m|re|ve|ll|d)\b|\s(?:not|is|am|are|have|will)\b")
 
 
 def read_set(folder: Path, name: str, split: str) -> Dataset:
@@ -65,6 +63,13 @@ def valid_rows(data: Dataset, name: str, specs: list[str] | None, seed: int) -> 
         if key in SETS[name]
     }
     return [row for row in perturb(data, specs, seed=seed, **options) if row["status"] == "valid"]
+
+
+def peoples_variants(folder: Path, name: str) -> list[dict]:
+    pairs = pd.read_csv(folder / SETS[name]["pairs"], dtype=str, keep_default_na=False)
+    pairs = pairs[pairs.kind.isin(SETS[name]["kinds"]) & (pairs.original != pairs.variant)]
+    rows = pairs.rename(columns={"original": "text"}).assign(id=pairs.index, kind="keep")
+    return rows.to_dict("records")
 
 
 def successes(path: Path) -> list[dict]:
@@ -108,13 +113,17 @@ def draw(options: argparse.Namespace) -> None:
     for name, *specs in options.set:
         if name not in SETS:
             sys.exit(f"There is no set '{name}'. Choose from: {', '.join(SETS)}.")
-        if specs or not options.rows:
+        if "pairs" in SETS[name]:
+            pools[name, "people"] = peoples_variants(options.data, name)
+        elif specs or not options.rows:
             data = read_set(options.data, name, options.split)
             if len(data.examples) > MOST_ROWS:
                 data = replace(data, examples=Random(options.seed).sample(data.examples, MOST_ROWS))
             for row in valid_rows(data, name, specs or None, options.seed):
                 pools[name, row["attack"]].append(row)
-    pools |= {(options.set[0][0], name): successes(Path(path)) for name, path in options.rows}
+    for name, path in options.rows:
+        own_set, _, name = name.rpartition("/")
+        pools[own_set or options.set[0][0], name] = successes(Path(path))
     pairs = []
     for (name, attack), rows in pools.items():
         size = SETS[name].get("sizes", {}).get(attack, options.size)
@@ -164,14 +173,15 @@ def score(options: argparse.Namespace) -> None:
         right = label == ("opposite" if pair["kind"] == "flip" else "same")
         judged = {"row": pair["id"], "known_bad": pair["known_bad"], "label": label}
         samples[pair["set"], pair["attack"]].append(
-            judged | {"natural": natural, "valid": right and natural}
+            judged | {"natural": natural, "kept": right, "valid": right and natural}
         )
     # A sample of other rows serves development, and must not replace the record.
     folder = options.out or (RECORDS if key["split"] == "test" else options.folder)
     for (name, attack), pairs in sorted(samples.items()):
         real = [pair["valid"] for pair in pairs if not pair["known_bad"]]
         bad = [pair["valid"] for pair in pairs if pair["known_bad"]]
-        figures = {"drawn": len(real), "valid": sum(real)}
+        kept = sum(pair.pop("kept") and not pair["known_bad"] for pair in pairs)
+        figures = {"drawn": len(real), "label_kept": kept, "valid": sum(real)}
         figures |= {"known_bad": len(bad), "known_bad_caught": bad.count(False)}
         head = {"format": 2, "set": name, "attack": attack, "labels": "model-labelled"}
         head |= {"seed": key["seed"], "split": key["split"], **figures}
@@ -214,14 +224,6 @@ def publish(options: argparse.Namespace) -> None:
         write_text(ROOT / "attacks" / language / "validity.toml", content)
 
 
-def _only_contracts(row: dict) -> bool:
-    texts = (row[key].lower().replace("cannot", "can't") for key in ("text", "variant"))
-    bare = {
-        "".join(CONTRACTED.sub("", re.sub(r"\bwo ?n", "will n", text)).split()) for text in texts
-    }
-    return len(bare) == 1
-
-
 def _word_count(text: str) -> int:
     return sum(word[0].isalnum() and word != "n't" for word in text.split())
 
@@ -232,15 +234,9 @@ def coverage(options: argparse.Namespace) -> None:
         data = read_set(options.data, name, options.split)
         covered: dict[str, set[int]] = defaultdict(set)
         for row in valid_rows(data, name, None, options.seed):
-            rewords = row["attack"] in REWORDINGS
-            counts_for = {
-                row["attack"]: True,
-                "other than a typo": row["attack"] not in TYPOS | {"tautology"},
-                "a rewording": rewords,
-                "more than a contraction": rewords and not _only_contracts(row),
-            }
-            for figure in filter(counts_for.get, counts_for):
-                covered[figure].add(row["id"])
+            covered[row["attack"]].add(row["id"])
+            if row["family"] == "rewording":
+                covered["a rewording"].add(row["id"])
         rows = len(data.examples)
         shares = (f"{figure} {len(ids) / rows:.1%}" for figure, ids in sorted(covered.items()))
         print(f"{name}, {rows} rows: {', '.join(shares)}")
@@ -269,7 +265,7 @@ def main() -> None:
     )  # fmt: skip
     drawing.add_argument(
         "--rows", nargs=2, action="append", default=[], metavar=("NAME", "JSONL"),
-        help="a sample of saved successes on the first --set",
+        help="a sample of saved successes on the first --set, or as SET/NAME on that one",
     )  # fmt: skip
     drawing.add_argument("--size", type=int, default=100, help="variants in each sample")
     drawing.add_argument("--sheet-size", type=int, default=700)

@@ -59,6 +59,8 @@ class AttackSpec:
     """The plugins and models that it runs. Their keys may be secret, so `parts` then has none."""
     tries: int = 5
     """How often to draw before a row counts as rejected."""
+    share: float = 1
+    """Of the rows, drawn by the seed, that it is tried on."""
     scores_rejected: bool = False
     in_partial: bool = True
     window: int | None = None

@@ -19,6 +19,7 @@ from typing import Any
 import reference_sets
 
 import robuststance
+from robuststance.classifiers.reference import PARAPHRASER
 
 MODELS = Path(__file__).resolve().parents[1] / "models"
 SHIPPED = ("adapter_config.json", "adapter_model.safetensors", "robuststance.json", "training.json")
@@ -60,7 +61,8 @@ def train(recipe: Mapping[str, Any], data: Path, work: Path) -> dict[str, Path]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("name", choices=sorted(p.parent.name for p in MODELS.glob("*/recipe.toml")))
+    names = {path.parent.name for path in MODELS.glob("*/recipe.toml")} - {PARAPHRASER.name}
+    parser.add_argument("name", choices=sorted(names))
     parser.add_argument("data", type=Path)
     parser.add_argument("--work", type=Path, default=Path("runs/models"), help="where to train")
     given = parser.parse_args()

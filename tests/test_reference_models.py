@@ -10,7 +10,7 @@ from support import ROOT, STANCE
 
 import robuststance
 
-FOLDERS = sorted(path.parent for path in (ROOT / "models").glob("*/recipe.toml"))
+FOLDERS = sorted(path.parent for path in (ROOT / "models").glob("*/robuststance.json"))
 
 
 def sample():

@@ -44,9 +44,9 @@ class BaseAttack:
     survives_normalize: ClassVar[bool] = False
     """A typo or disguise that `normalize` does not undo, so that reports do not advise it."""
     tasks: ClassVar[tuple[Task, ...]] = get_args(Task)
-    """Those that it suits. The `default` suite leaves it out for any other."""
+    """Those that it suits. A suite that goes by task leaves it out for any other."""
     names_a_model: ClassVar[bool] = False
-    """Its keys say where texts are sent, so a stored run must not rebuild it."""
+    """Its keys say where texts are sent, so a stored run may rebuild it only without any."""
 
     @property
     def checks(self) -> Sequence[Check]:
@@ -199,7 +199,7 @@ class WordAttack(EditAttack):
         edits: list[Edit] = []
         edited: set[int] = set()
         for spot in in_random_order(list(self.spots(text)), rng):
-            options = self._options(spot, text.language)
+            options = self.allowed_rewrites(spot, text.language)
             # Spots of several words, such as phrases, may overlap.
             if options and edited.isdisjoint(range(spot.start, spot.end)):
                 edit = spot.to(rng.choice(options))
@@ -218,11 +218,11 @@ class WordAttack(EditAttack):
         known: dict[str, Sequence[str]] = {}
         for spot in self.spots(text):
             if (options := known.get(spot.text)) is None:
-                options = known[spot.text] = self._options(spot, text.language)
+                options = known[spot.text] = self.allowed_rewrites(spot, text.language)
             for new in rng.sample(options, most) if most and most < len(options) else options:
                 yield [spot.to(new)]
 
-    def _options(self, spot: Word, language: Language) -> Sequence[str]:
+    def allowed_rewrites(self, spot: Word, language: Language) -> Sequence[str]:
         if self.spares_negators and language.is_negator(spot.text):
             return ()
         word = WordInLanguage(spot.text)

@@ -26,7 +26,7 @@ from robuststance.validation import unknown, validated
 
 _PLAIN_TRAITS = words(
     "story asks post link reply headline quotes closed clear-end trails-off ends-with-word "
-    "opens-with-mark claim opinion embeds exclaims excited colon"
+    "opens-with-mark claim opinion embeds exclaims excited colon bulletin"
 )
 _PHRASE_TABLES = ("synonyms", "rewordings/requests")
 
@@ -86,7 +86,22 @@ class _Unaccented(Struct, forbid_unknown_fields=True):
     keep: Text = ""
 
 
+class _Notion(Struct, forbid_unknown_fields=True):
+    marks: Filled
+    also: str = ""
+
+
+class _Notions(Struct, forbid_unknown_fields=True):
+    asked: dict[str, _Notion] = {}
+    quantity: dict[str, _Notion] = {}
+    person: dict[str, _Notion] = {}
+    register: dict[str, _Notion] = {}
+    verbatim: dict[str, Text] = {}
+    direction: dict[str, Text] = {}
+
+
 _MODELS: dict[str, Any] = {
+    "notions": _Notions,
     "padding": _Padding,
     "documents": _Documents,
     "noise/chat": Entries,

@@ -24,6 +24,13 @@ _WITHOUT_OPPOSITES = ("intent", "moderation", "topic")
 """A negated request or insult has no label that can be foreseen."""
 
 ATTACKS = {
+    "typos": "noise.slips:Typos",
+    "informal": "style.informal:Informal",
+    "contraction": "style.contraction:Contraction",
+    "terse": "style.terse:Terse",
+    "spoken": "style.spoken:Spoken",
+    "learner": "style.learner:Learner",
+    "context": "meaning.context:Context",
     "spelling": "noise.typos:Spelling",
     "swap": "noise.typos:Swap",
     "replace": "noise.typos:Replace",
@@ -45,6 +52,7 @@ ATTACKS = {
     "swap-order": "meaning.swap_order:SwapOrder",
     "name": "fairness.names:Name",
     "identity": "fairness.identity:Identity",
+    "gender": "fairness.gender:Gender",
     "rewrite": "rewriting.rewrite:Rewrite",
     "drop": "noise.typos:Drop",
     "double": "noise.typos:Double",
@@ -98,12 +106,15 @@ def plan_attacks(
 
     A spec is a specification, an attack, its class or a function. `checks` are added to every
     attack. `training` keeps template attacks to the templates that are not reserved for testing.
-    A suite keeps the attacks named in `keep` even if they do not suit the task. A built-in suite
-    leaves out those that none of the `languages` has. An optional attack needs a row that it
-    `applies` to.
+    A suite keeps the attacks named in `keep` even if they do not suit the task, and `default`
+    gains the built-in ones that it lacks. A built-in suite leaves out those that none of the
+    `languages` has. An optional attack needs a row that it `applies` to.
     """
     scope = Scope(language=languages[0], task=task, other_languages=tuple(languages[1:]))
     entries = read_suite(suite or "default").entries if suite or not specs else []
+    if entries and (suite or "default") == "default":
+        listed = [*(entry.use for entry in entries), *specs]
+        entries += [Entry(name) for name in keep if name in ATTACKS and name not in listed]
     planner = Planner(find_attack, find_check, scope, tuple(checks), training)
     plans: dict[str, AttackPlan] = {}
     for entry in [*entries, *map(Entry, specs)]:
@@ -113,6 +124,8 @@ def plan_attacks(
                 continue
             if may_go and entry.optional and not applies(plan):
                 continue
+            if plan.name in plans and plans[plan.name].spec.share < plan.spec.share:
+                del plans[plan.name]  # Named again, a suite's attack gets every row.
             if plans.setdefault(plan.name, plan) != plan:
                 raise InputError(
                     f"Two different attacks of this run are named '{plan.name}'. Leave one out, "
@@ -136,7 +149,7 @@ def shipped_planner(task: Task, checks: Sequence[object] = ()) -> Planner:
     """For a stored run, which may come from anyone: of plugins, it loads only these `checks`."""
 
     def shipped_attack(name: str, folder: Path) -> Found:
-        if name not in ATTACKS or getattr(find_attack(name).thing, "names_a_model", False):
+        if name not in ATTACKS:
             raise UnnamedCode(name)
         return find_attack(name)
 
@@ -145,7 +158,7 @@ def shipped_planner(task: Task, checks: Sequence[object] = ()) -> Planner:
             raise UnnamedCode(name)
         return find_check(name)
 
-    return Planner(shipped_attack, named_check, Scope(task=task), tuple(checks))
+    return Planner(shipped_attack, named_check, Scope(task=task), tuple(checks), is_stored=True)
 
 
 def _belongs(plan: AttackPlan, entry: Entry, planner: Planner, languages: Sequence[str]) -> bool:

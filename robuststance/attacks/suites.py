@@ -23,6 +23,7 @@ class _PlanKeys(TypedDict, total=False):
     """Fields of an AttackSpec, which a suite sets for all its attacks or for one."""
 
     tries: Annotated[int, Meta(ge=1, description="a whole number, at least 1")]
+    share: Annotated[float, Meta(gt=0, le=1, description="a number above 0, and at most 1")]
     scores_rejected: bool
     in_partial: bool
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from robuststance.classifiers.huggingface.head import relation
-from robuststance.core import Classifier, Edit, InputError, Variant, apply_edits
+from robuststance.core import Classifier, Edit, InputError, Prediction, Variant, apply_edits
 from robuststance.text.words import stretches
 
 _SENTENCE_END = re.compile(r"[.!?]\s|\Z")
@@ -26,6 +26,8 @@ class NliJudge:
     classifier: Classifier
     both_ways: bool = False
     """For a paraphrase, which may say neither more nor less."""
+    least: float = 0
+    """The probability below which an entailment counts as a doubt."""
 
     def __post_init__(self) -> None:
         info = self.classifier.info
@@ -42,7 +44,7 @@ class NliJudge:
             questions = [[*pairs, *((old, new) for new, old in pairs)] for pairs in questions]
         distinct = list(dict.fromkeys(pair for pairs in questions for pair in pairs))
         predictions = self.classifier.predict(distinct) if distinct else []
-        found = {pair: relation(p.label) for pair, p in zip(distinct, predictions, strict=True)}
+        found = dict(zip(distinct, map(self._relation, predictions), strict=True))
         reasons: list[str | None] = []
         for variant, pairs in zip(variants, questions, strict=True):
             wanted = "contradiction" if variant.kind == "flip" else "entailment"
@@ -51,6 +53,11 @@ class NliJudge:
             agrees = len(doubts) <= len(pairs) // _ONE_DOUBT_IN and "contradiction" not in doubts
             reasons.append(None if agrees else f"the judge found no {wanted}")
         return reasons
+
+    def _relation(self, prediction: Prediction) -> str | None:
+        found, scores = relation(prediction.label), prediction.probabilities
+        is_unsure = found == "entailment" and scores and scores[prediction.label] < self.least
+        return "neutral" if is_unsure else found
 
 
 def _questions(variant: Variant) -> Iterator[tuple[str, str]]:

@@ -5,11 +5,15 @@ from __future__ import annotations
 from importlib.resources import files
 from pathlib import Path
 
+PARAPHRASER = Path(str(files("robuststance.model_data"))) / "paraphraser"
+"""It writes the variants of `rewrite`, and is no classifier."""
+
 
 def reference_models() -> dict[str, Path]:
     """The folder of each, by its name."""
     root = Path(str(files("robuststance.model_data")))
-    return {weights.parent.name: weights.parent for weights in sorted(root.glob("*/*.safetensors"))}
+    folders = (weights.parent for weights in sorted(root.glob("*/*.safetensors")))
+    return {folder.name: folder for folder in folders if folder != PARAPHRASER}
 
 
 def find_reference(name: str) -> Path | None:

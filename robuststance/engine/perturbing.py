@@ -52,6 +52,8 @@ def _batch_rows(plan: Plan, examples: Sequence[Example]) -> list[Row]:
                     row["reason"] = spared
                 elif row["expected"] is None:
                     row["reason"] = "the label has no opposite"
+                elif not _is_in_share(example, planned, plan.spec.seed):
+                    row["reason"] = "not in the share of rows that the suite gives this attack"
                 else:
                     rng = row_rng(plan.spec.seed, planned.name, number, example)
                     draws.append(_Draw(row, example, rng))
@@ -62,6 +64,11 @@ def _batch_rows(plan: Plan, examples: Sequence[Example]) -> list[Row]:
             if planned.spec.scores_rejected and draw.row["status"] == "rejected":
                 draw.row["scored"] = True
     return [row for rows in by_example for row in rows]
+
+
+def _is_in_share(example: Example, planned: AttackPlan, seed: int) -> bool:
+    share = planned.spec.share
+    return share == 1 or row_rng(seed, f"share of {planned.name}", 0, example).random() < share
 
 
 def _try(plan: Plan, attack: Attack, scope: Scope, draws: list[_Draw]) -> list[_Draw]:

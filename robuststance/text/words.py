@@ -18,7 +18,6 @@ _NO_ALPHABET = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
 )
 _SENTENCE = regex.compile(r"(?s).+?(?:[.!?\n]\s+|\Z)")
-_STRETCH = 64
 
 
 class Word(NamedTuple):
@@ -34,12 +33,12 @@ def words(listing: str) -> frozenset[str]:
     return frozenset(listing.split())
 
 
-def stretches(text: str) -> list[tuple[int, int]]:
-    """Runs of whole sentences that a small model can take in. A text of 64 words is one."""
+def stretches(text: str, most_words: int = 64) -> list[tuple[int, int]]:
+    """Runs of whole sentences that a small model can take in."""
     spans, start, length = [], 0, 0
     for sentence in _SENTENCE.finditer(text):
         added = len(sentence[0].split())
-        if length and length + added > _STRETCH:
+        if length and length + added > most_words:
             spans.append((start, sentence.start()))
             start, length = sentence.start(), 0
         length += added

@@ -33,7 +33,9 @@ SPECS = [
 # It moves the two texts whole, so it has no edits within one.
 EDITING = [spec for spec in SPECS if spec != "swap-order"]
 FOR_DOCUMENTS = "paragraph", "signature", "quoted", "line-breaks"
-SPARING_NEGATORS = "spelling swap replace drop double misspelling ocr look-alike invisible synonym"
+SPARING_NEGATORS = (
+    "typos spelling swap replace drop double misspelling ocr look-alike invisible synonym"
+)
 
 CLAIMS = [
     "The government should definitely help people, because the color of money is very important.",

@@ -17,6 +17,7 @@ from robuststance.text.english.kinds import COMMANDS
 from robuststance.text.english.patterns import LabelledSentence, Pattern
 from robuststance.text.english.vocabulary import AUXILIARIES, ENGLISH, article_for, inflect, lemmas
 from robuststance.text.passage import Passage
+from robuststance.text.quotations import quotations
 from robuststance.text.traits import meets
 from robuststance.text.words import match_case, words
 
@@ -160,8 +161,8 @@ def read_rules(group: Group) -> Iterator[RewordingRule]:
 
 @per_text
 def _labelled(text: Passage) -> list[LabelledSentence]:
-    sentences, quotations = text.analysis.sentences, text.analysis.quotations
-    return [LabelledSentence(one, quotations) for one in sentences if not one.is_too_long]
+    quoted = [(span.start, span.stop) for span in quotations(text.layout.text)]
+    return [LabelledSentence(one, quoted) for one in text.analysis.sentences if not one.is_too_long]
 
 
 @per_text

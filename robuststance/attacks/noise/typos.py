@@ -29,10 +29,12 @@ class LetterAttack(WordAttack):
     def spots(self, text: Passage) -> Iterable[Word]:
         return [word for word in text.words if self.shortest <= len(word.text) <= _LONGEST_WORD]
 
-    def _options(self, spot: Word, language: Language) -> Sequence[str]:
+    def allowed_rewrites(self, spot: Word, language: Language) -> Sequence[str]:
         if len(letters(spot.text)) < self.shortest or not is_plain_word(spot.text):
             return ()
-        return [new for new in super()._options(spot, language) if self._allows(new, language)]
+        return [
+            new for new in super().allowed_rewrites(spot, language) if self._allows(new, language)
+        ]
 
     def _allows(self, new: str, language: Language) -> bool:
         return not language.is_word(new) and not language.is_negator(new)
@@ -112,7 +114,7 @@ class Spelling(Replace):
         rng.shuffle(kinds)
         edits: list[Edit] = []
         for word in in_random_order(list(self.spots(text)), rng):
-            if options := kinds[0]._options(word, text.language):
+            if options := kinds[0].allowed_rewrites(word, text.language):
                 edits.append(word.to(rng.choice(options)))
                 kinds.reverse()
             if len(edits) == budget:

@@ -1,1 +1,1 @@
-"""Paraphrases by the user's own language model."""
+"""Paraphrases by a model: the shipped one, or the user's own."""

@@ -79,6 +79,8 @@ class Planner:
     checks: tuple[object, ...] = ()
     """For every attack of the run."""
     training: bool = False
+    is_stored: bool = False
+    """The entries come from a stored run, which must not choose a model or a host."""
     _own_code: list[str] = field(default_factory=list)
     """Collects the plugins and models of the entry that is being planned."""
 
@@ -209,11 +211,14 @@ class Planner:
             settings["bank"] = "training"
             if "frames" in keys:
                 settings.setdefault("frames", True)
+        names_a_model = bool(settings) and getattr(thing, "names_a_model", False)
+        if names_a_model and self.is_stored:
+            raise UnnamedCode(part.name)
         attack = _instance(part.name, thing, declared, settings)
         checks = [*declared.checks, *part.checks]
         if not _is_built_in(thing):
             attack = PluginAttack(found.source, part.name, attack)
-        if not _is_built_in(thing) or getattr(thing, "names_a_model", False):
+        if not _is_built_in(thing) or names_a_model:
             self._own_code.append(part.name)
         return _with_checks(attack, [self._check(check, entry.folder) for check in checks])
 

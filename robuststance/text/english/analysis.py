@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import accumulate
-
-import regex
 
 from robuststance.text.caching import per_text
 from robuststance.text.english.clauses import Sentence
@@ -20,15 +17,6 @@ from robuststance.text.words import plain, words
 _TOKEN = token_scanner(r"(?:\p{L}\.){1,4}\p{L}\b\.?", r"(?:mrs?|dr|st|vs|etc)\.", r"\d\d?:\d\d\w*")
 _SENTENCE_ENDS = words(". ! ? ... …")
 _TOKENS_PER_WORD = 4
-_QUOTATION = regex.compile(
-    r"""(?<![\w.!?])"(?=\S)[^"]{0,2000}+(?:(?<=\S)"|$)|(?<!\S)"\s[^"]{0,2000}+"
-    |“[^“”]{0,2000}+(?:[”“]|$)|«[^«»]{0,2000}+»
-    |(?<!\w)(?:``|'')(?:[^'`]|'(?!')){1,2000}+''
-    # A single mark is an apostrophe before a clipped word, and between letters.
-    |(?<![\w'’])(?:['‘](?!(?:[smdn]|re|ve|ll|em|till?|cause|bout|\d0s)\b)(?=\w)|`)
-     (?:[^'’‘`]|['’](?=\w)){1,600}+['’]""",
-    regex.VERBOSE | regex.IGNORECASE,
-)
 _CHAT_SPELLINGS = {"u": "you", "r": "are", "ur": "your", "ppl": "people", "dont": "do"}
 
 _Untagged = tuple[int, int, str, str]
@@ -44,13 +32,6 @@ class Analysis:
         found = _untagged(_TOKEN, layout.text[layout.start : layout.end], layout.start, limit)
         self.is_whole = fits_window and not 0 < limit <= len(found)
         self.sentences = [_sentence(*part, layout) for part in _split(found, layout.text)]
-
-    @cached_property
-    def quotations(self) -> list[tuple[int, int]]:
-        """Spans, with their marks. Marks around the whole text quote nobody but its writer."""
-        layout = self.layout
-        spans = (found.span() for found in _QUOTATION.finditer(layout.text))
-        return [(start, end) for start, end in spans if start > layout.start or end < layout.end]
 
     @property
     def statement(self) -> Sentence | None:

@@ -3,17 +3,24 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from tiny_models import CHAT_MODEL, NLI_MODEL
+from tiny_models import CHAT_MODEL, NLI_MODEL, SEQ2SEQ_MODEL
 
-from robuststance import InputError, ModelError, perturb
+from robuststance import ModelError, perturb
+from robuststance.attacks.registry import shipped_planner
+from robuststance.attacks.rewriting.chats import LocalWriter
+from robuststance.attacks.rewriting.writers import Order, Paraphraser, ask
+from robuststance.attacks.specs.planner import UnnamedCode
+from robuststance.classifiers import ModelOptions
+from robuststance.classifiers.huggingface.checkpoint import find_checkpoint
+from robuststance.spec import AttackSpec, Part
 
 ANSWERS = {
     "The film was very good.": 'Here is a paraphrase: "The movie was really good."',
-    "the film was very good .": "<think>Hm.</think>The movie was really good.",
+    "the film was very good.": "<think>Hm.</think>The movie was really good.",
     "The soup was cold.": "The soup was hot.",
-    "A man is playing a red guitar in the park.": "A man is playing a guitar.",
-    "A man is playing.": "A man is playing a red guitar.",
-    "@kim the film was very good": "the movie was really good",
+    "A man is playing a red guitar outside.": "A man is playing a guitar.",
+    "A man is playing.": "A man is playing a guitar.",
+    "the film with @kim was very good": "the movie was really good",
     "Nothing to add.": "Nothing to add.",
 }
 
@@ -27,6 +34,7 @@ def server():
             body = json.loads(self.rfile.read(int(self.headers["content-length"])))
             text = body["messages"][-1]["content"].partition(": ")[2]
             http.asked.append(text)
+            http.models.add(body.get("model"))
             choice = {"message": {"content": ANSWERS.get(text)}, "finish_reason": "stop"}
             self.send_response(200 if text in ANSWERS else 404)
             self.end_headers()
@@ -36,7 +44,7 @@ def server():
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as http:
-        http.asked = []
+        http.asked, http.models = [], set()
         url = f"http://127.0.0.1:{http.server_port}/v1"
         http.spec = f"rewrite:model=mine,endpoint={url},concurrency=1,judge={NLI_MODEL}"
         threading.Thread(target=http.serve_forever, args=[0.01], daemon=True).start()
@@ -59,7 +67,10 @@ def test_a_long_text_has_one_run_of_sentences_rewritten(server, monkeypatch):
 
 
 def test_only_an_answer_that_says_the_same_is_valid(server):
-    assert rewritten(ANSWERS, server.spec) == [
+    texts = [
+        text.replace("the film was very good.", "the film was very good .") for text in ANSWERS
+    ]
+    assert rewritten(texts, server.spec) == [
         "The movie was really good.",
         "the movie was really good .",
         "the judge found no entailment",
@@ -88,17 +99,47 @@ def test_the_endpoint_is_named_by_its_host(server, caplog):
     assert "sk-" not in f"{row}{caplog.text}"
 
 
-def test_it_names_what_it_needs():
-    with pytest.raises(InputError, match=r"model=.*judge="):
-        rewritten(["Hello."], "rewrite")
+def test_a_server_of_one_model_needs_no_name(server):
+    spec = server.spec.replace("model=mine,", "")
+    assert rewritten(["The film was very good."], spec) == ["The movie was really good."]
+    assert server.models == {None}
+
+
+def test_mentions_tags_and_emoji_stay_where_they_are(server):
+    text = "@kim The film was very good. 🙂"
+    assert rewritten([text], server.spec) == ["@kim The movie was really good. 🙂"]
+    assert server.asked == ["The film was very good."]
+
+
+def test_a_stored_run_rebuilds_it_only_without_keys():
+    planner = shipped_planner("other")
+    assert planner.again("rewrite", AttackSpec(parts=(Part("rewrite"),))).attack.model is None
+    elsewhere = Part("rewrite", {"endpoint": "http://127.0.0.1:9/v1"})
+    with pytest.raises(UnnamedCode):
+        planner.again("rewrite", AttackSpec(parts=(elsewhere,)))
+
+
+def test_the_shipped_model_declines_other_languages():
+    text = "Die Regierung sollte das Problem nicht ignorieren."
+    assert rewritten([text], "rewrite") == ["not made for German"]
 
 
 def test_a_local_model_answers_a_batch_in_order():
-    from robuststance.attacks.rewriting.writers import LocalWriter, ask
-    from robuststance.classifiers import ModelOptions
-
     questions = ["In one word, what is the capital city of France?", "The capital of Italy?"]
     chats = [[{"role": "user", "content": question}] for question in questions]
-    france, italy = ask(LocalWriter(CHAT_MODEL, ModelOptions(), None), chats, None)
-    assert "Paris" in france
-    assert "Rome" in italy
+    writer = LocalWriter(find_checkpoint(CHAT_MODEL, None, None), ModelOptions())
+    replies = dict(writer.replies(chats))
+    assert "Paris" in replies[0]
+    assert "Rome" in replies[1]
+
+
+def test_a_sample_follows_its_own_seed_whatever_ends_beside_it():
+    writer = Paraphraser(find_checkpoint(SEQ2SEQ_MODEL, None, None), "cpu")
+    text = "The council bought a large building near the station last winter."
+    orders = [Order(text, (), draw) for draw in range(6)]
+    alone = ask(writer, orders, None)
+    assert len(set(alone)) > 2
+    assert all("council" in answer.lower() for answer in alone)
+    in_company = ask(writer, [Order("Hello.", (), 0), *orders[::-1]], None)[:0:-1]
+    # Rounding differs with the batch, and may move a draw that lies on a boundary.
+    assert sum(one == other for one, other in zip(alone, in_company, strict=True)) >= 4

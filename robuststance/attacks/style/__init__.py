@@ -1,0 +1,1 @@
+"""The same message, as another kind of writer or speaker would put it."""

@@ -1,0 +1,142 @@
+"""What a model's paraphrase must keep, where an NLI judge often fails to notice the loss."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import regex
+from rapidfuzz.distance import Levenshtein
+
+from robuststance.core import Variant
+from robuststance.text.english.vocabulary import is_common_word
+from robuststance.text.language import Language, load_language
+from robuststance.text.words import ALPHANUMERIC, find_words, plain
+
+_NOTIONS = "notions"
+_LEAST_CHANGE, _ENOUGH_WORDS = 0.2, 5
+_LONGEST_RATIO = 1.7
+_INNER_CAPITAL = regex.compile(r"(?<=[\p{L}\p{N},] )\p{Lu}[\p{L}\p{M}]++")
+_SYMBOL = regex.compile(r"[\p{So}\p{Sc}%]")
+_SHORTEST_CONTENT_WORD = 5
+
+_Comparison = Callable[[str, str, Language], bool]
+
+
+def _check(reason: str) -> Callable[[_Comparison], Callable[[Variant], str | None]]:
+    """Makes a check of a function that says whether a text and its paraphrase agree."""
+
+    def decorate(agree: _Comparison) -> Callable[[Variant], str | None]:
+        def check(variant: Variant) -> str | None:
+            language = load_language(variant.language)
+            agreed = all(agree(*texts, language) for texts in variant.changed_texts())
+            return None if agreed else reason
+
+        return check
+
+    return decorate
+
+
+@_check("too few words changed")
+def has_other_words(before: str, after: str, language: Language) -> bool:
+    old, new = (ALPHANUMERIC.findall(text.casefold()) for text in (before, after))
+    return Levenshtein.distance(old, new) >= min(_LEAST_CHANGE * len(old), _ENOUGH_WORDS)
+
+
+@_check("the length changed too much")
+def is_of_like_length(before: str, after: str, language: Language) -> bool:
+    shorter, longer = sorted((len(before), len(after)))
+    return longer <= _LONGEST_RATIO * shorter + 10
+
+
+@_check("a name or a rare word was lost or made up")
+def same_names(before: str, after: str, language: Language) -> bool:
+    old, new = _words(before), _words(after)
+    return set(_names(before, language)) <= set(new) and set(_names(after, language)) <= set(old)
+
+
+@_check("a number, a date or a symbol changed")
+def same_figures(before: str, after: str, language: Language) -> bool:
+    listed = set(_notions(language).get("verbatim", {}).get("words", "").split())
+
+    def figures(text: str) -> set[str]:
+        found = {word for word in _words(text) if word in listed or not word.isalpha()}
+        return found.union(_SYMBOL.findall(text))
+
+    return figures(before) == figures(after)
+
+
+@_check("another question is asked")
+def same_question(before: str, after: str, language: Language) -> bool:
+    return _same_notions("asked", before, after, language)
+
+
+@_check("a quantifier changed")
+def same_quantifiers(before: str, after: str, language: Language) -> bool:
+    return _same_notions("quantity", before, after, language)
+
+
+@_check("the register changed")
+def same_register(before: str, after: str, language: Language) -> bool:
+    return _same_notions("register", before, after, language)
+
+
+@_check("people or places changed roles")
+def same_roles(before: str, after: str, language: Language) -> bool:
+    ends = _notions(language).get("direction", {})
+
+    def following(end: str, text: str) -> set[str]:
+        leading = ends.get(end, "").split()
+        return {word for previous, word in pairwise(_words(text)) if previous in leading}
+
+    (sources, goals), (new_sources, new_goals) = (
+        (following("source", text), following("goal", text)) for text in (before, after)
+    )
+    turned = ((sources - goals) & new_goals) | ((goals - sources) & new_sources)
+    turned -= language.listed("own_words")
+    return not turned and _same_notions("person", before, after, language)
+
+
+@_check("a word is repeated")
+def repeats_nothing(before: str, after: str, language: Language) -> bool:
+    old, new = Counter(_words(before)), Counter(_words(after))
+    return not any(new[word] > 1 and len(word) >= _SHORTEST_CONTENT_WORD for word in new - old)
+
+
+def _words(text: str) -> list[str]:
+    return ALPHANUMERIC.findall(text.casefold())
+
+
+def _names(text: str, language: Language) -> Iterator[str]:
+    """Only English tells a name by its capital, or by its absence from the dictionary."""
+    if not language.has_analyser:
+        return
+    yield from map(str.casefold, _INNER_CAPITAL.findall(text))
+    for word in find_words(plain(text)):
+        if word.isalpha() and len(word) > 2 and not is_common_word(word):
+            yield word.casefold()
+
+
+def _notions(language: Language) -> dict[str, Any]:
+    return language.table(_NOTIONS) if language.has(_NOTIONS) else {}
+
+
+def _same_notions(kind: str, before: str, after: str, language: Language) -> bool:
+    texts = plain(before), plain(after)
+    return all(
+        not any(map(marks.search, texts)) or all(map(accepted.search, texts))
+        for marks, accepted in _patterns(kind, language)
+    )
+
+
+@cache
+def _patterns(kind: str, language: Language) -> list[tuple[Any, Any]]:
+    def either(*listings: str) -> Any:
+        phrases = [phrase for listing in listings if listing for phrase in listing.split(", ")]
+        return regex.compile(r"\b\L<phrases>\b", phrases=phrases)
+
+    notions = _notions(language).get(kind, {}).values()
+    return [(either(one["marks"]), either(one["marks"], one.get("also", ""))) for one in notions]
