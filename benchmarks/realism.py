@@ -48,6 +48,7 @@ COMPARISONS = {
     "informal-rocsmt": Comparison(("informal",), "rocsmt:informal", "sentiment"),
     "context-raddle": Comparison(("context",), "raddle:verbose", "flights"),
     "terse-raddle": Comparison(("terse",), "raddle:simplification", "flights"),
+    "terse-raddle-banking": Comparison(("terse",), "raddle:simplification", "banking"),
     "spoken-questions": Comparison(("spoken",), "noiseqa:asr disflqa:disfluency", "banking"),
     "spoken-raddle": Comparison(("spoken",), "raddle:asr", "flights"),
     "learner-jfleg": Comparison(("learner",), "jfleg:learner", "sentiment"),

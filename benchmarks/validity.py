@@ -36,8 +36,6 @@ LABELS = ("same", "opposite", "unclear")
 KNOWN_BAD_SHARE = 0.2
 SPECIAL = {"language", "disguised", "pairs"}
 """Keys of the sets that `coverage` leaves out unless they are named."""
-MOST_ROWS = 1500
-"""Of a set, that are attacked for a sample."""
 SHORT_REVIEW = 10
 """Words, at most. Punctuation and split-off endings such as `'s` are none."""
 
@@ -117,8 +115,9 @@ def draw(options: argparse.Namespace) -> None:
             pools[name, "people"] = peoples_variants(options.data, name)
         elif specs or not options.rows:
             data = read_set(options.data, name, options.split)
-            if len(data.examples) > MOST_ROWS:
-                data = replace(data, examples=Random(options.seed).sample(data.examples, MOST_ROWS))
+            if len(data.examples) > options.most_rows:
+                chosen = Random(options.seed).sample(data.examples, options.most_rows)
+                data = replace(data, examples=chosen)
             for row in valid_rows(data, name, specs or None, options.seed):
                 pools[name, row["attack"]].append(row)
     for name, path in options.rows:
@@ -268,6 +267,7 @@ def main() -> None:
         help="a sample of saved successes on the first --set, or as SET/NAME on that one",
     )  # fmt: skip
     drawing.add_argument("--size", type=int, default=100, help="variants in each sample")
+    drawing.add_argument("--most-rows", type=int, default=1500, help="of a set, to attack")
     drawing.add_argument("--sheet-size", type=int, default=700)
     drawing.add_argument("--out", type=Path, required=True)
     scoring = commands.add_parser("score", help="record the judge's verdicts")

@@ -96,8 +96,7 @@ class _Notions(Struct, forbid_unknown_fields=True):
     quantity: dict[str, _Notion] = {}
     person: dict[str, _Notion] = {}
     register: dict[str, _Notion] = {}
-    verbatim: dict[str, Text] = {}
-    direction: dict[str, Text] = {}
+    words: dict[Literal["verbatim", "before_source", "before_goal", "ordinary"], Text] = {}
 
 
 _MODELS: dict[str, Any] = {

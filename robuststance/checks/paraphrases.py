@@ -11,17 +11,23 @@ from typing import Any
 import regex
 from rapidfuzz.distance import Levenshtein
 
+from robuststance.checks.noise import same_negators
+from robuststance.checks.template_fit import clean_joins
 from robuststance.core import Variant
-from robuststance.text.english.vocabulary import is_common_word
+from robuststance.text.english.vocabulary import FUNCTION_WORDS, is_common_word, lemmas
 from robuststance.text.language import Language, load_language
-from robuststance.text.words import ALPHANUMERIC, find_words, plain
+from robuststance.text.words import ALPHANUMERIC, find_words, plain, words
 
 _NOTIONS = "notions"
 _LEAST_CHANGE, _ENOUGH_WORDS = 0.2, 5
 _LONGEST_RATIO = 1.7
 _INNER_CAPITAL = regex.compile(r"(?<=[\p{L}\p{N},] )\p{Lu}[\p{L}\p{M}]++")
+_SOUGHT = regex.compile(r"\b(?:which|what) (?:(?:kind|type|sort)s? of )?(\w+)")
 _SYMBOL = regex.compile(r"[\p{So}\p{Sc}%]")
 _SHORTEST_CONTENT_WORD = 5
+_EMPTY_WORDS = FUNCTION_WORDS | words(
+    "tell show give know like want need wondering been being able"
+)
 
 _Comparison = Callable[[str, str, Language], bool]
 
@@ -52,6 +58,16 @@ def is_of_like_length(before: str, after: str, language: Language) -> bool:
     return longer <= _LONGEST_RATIO * shorter + 10
 
 
+@_check("something was left out")
+def says_as_much(before: str, after: str, language: Language) -> bool:
+    old, new = (Counter(_words(text)) for text in (before, after))
+    lost, added = (
+        sum(len(word) > 2 and word not in _EMPTY_WORDS for word in changed)
+        for changed in (old - new, new - old)
+    )
+    return lost <= added + 1
+
+
 @_check("a name or a rare word was lost or made up")
 def same_names(before: str, after: str, language: Language) -> bool:
     old, new = _words(before), _words(after)
@@ -60,7 +76,7 @@ def same_names(before: str, after: str, language: Language) -> bool:
 
 @_check("a number, a date or a symbol changed")
 def same_figures(before: str, after: str, language: Language) -> bool:
-    listed = set(_notions(language).get("verbatim", {}).get("words", "").split())
+    listed = _listed("verbatim", language)
 
     def figures(text: str) -> set[str]:
         found = {word for word in _words(text) if word in listed or not word.isalpha()}
@@ -71,7 +87,9 @@ def same_figures(before: str, after: str, language: Language) -> bool:
 
 @_check("another question is asked")
 def same_question(before: str, after: str, language: Language) -> bool:
-    return _same_notions("asked", before, after, language)
+    sought = [_SOUGHT.findall(text.casefold()) for text in (before, after)]
+    old, new = ({word[:4] for word in found if word not in _EMPTY_WORDS} for found in sought)
+    return (old == new or not old or not new) and _same_notions("asked", before, after, language)
 
 
 @_check("a quantifier changed")
@@ -86,14 +104,13 @@ def same_register(before: str, after: str, language: Language) -> bool:
 
 @_check("people or places changed roles")
 def same_roles(before: str, after: str, language: Language) -> bool:
-    ends = _notions(language).get("direction", {})
-
     def following(end: str, text: str) -> set[str]:
-        leading = ends.get(end, "").split()
+        leading = _listed(end, language)
         return {word for previous, word in pairwise(_words(text)) if previous in leading}
 
     (sources, goals), (new_sources, new_goals) = (
-        (following("source", text), following("goal", text)) for text in (before, after)
+        (following("before_source", text), following("before_goal", text))
+        for text in (before, after)
     )
     turned = ((sources - goals) & new_goals) | ((goals - sources) & new_sources)
     turned -= language.listed("own_words")
@@ -106,8 +123,24 @@ def repeats_nothing(before: str, after: str, language: Language) -> bool:
     return not any(new[word] > 1 and len(word) >= _SHORTEST_CONTENT_WORD for word in new - old)
 
 
+RULES = (
+    has_other_words,
+    is_of_like_length,
+    says_as_much,
+    same_figures,
+    same_names,
+    same_negators,
+    same_question,
+    same_quantifiers,
+    same_roles,
+    same_register,
+    repeats_nothing,
+    clean_joins,
+)
+
+
 def _words(text: str) -> list[str]:
-    return ALPHANUMERIC.findall(text.casefold())
+    return list(ALPHANUMERIC.findall(text.casefold()))
 
 
 def _names(text: str, language: Language) -> Iterator[str]:
@@ -115,13 +148,20 @@ def _names(text: str, language: Language) -> Iterator[str]:
     if not language.has_analyser:
         return
     yield from map(str.casefold, _INNER_CAPITAL.findall(text))
+    ordinary = _listed("ordinary", language)
     for word in find_words(plain(text)):
-        if word.isalpha() and len(word) > 2 and not is_common_word(word):
+        is_known = word in ordinary or lemmas(word) or is_common_word(word)
+        if word.isalpha() and len(word) > 2 and not is_known:
             yield word.casefold()
 
 
 def _notions(language: Language) -> dict[str, Any]:
     return language.table(_NOTIONS) if language.has(_NOTIONS) else {}
+
+
+@cache
+def _listed(key: str, language: Language) -> frozenset[str]:
+    return words(_notions(language).get("words", {}).get(key, ""))
 
 
 def _same_notions(kind: str, before: str, after: str, language: Language) -> bool:

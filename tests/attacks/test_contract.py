@@ -43,6 +43,7 @@ CLAIMS = [
     "We should ban uniforms.",
     "How do I pay the tax?",
     "Maria says that Muslims pay rent.",
+    "My brother lost his keys.",
 ]
 PROTECTED = ["https://example.com/taxes", "ann@example.org", "@ann_b", "#NoTax", "3.5%", "COVID-19"]
 NEGATORS = ["never", "nothing", "cannot", "without", "shouldn't", "neither"]

@@ -4,6 +4,7 @@ import pytest
 from attack_support import attack_of, objection, variant_of
 from click.testing import CliRunner
 
+from robuststance import perturb
 from robuststance.attacks.registry import ATTACKS, find_attack, plan_attacks
 from robuststance.attacks.suites import built_in_suites
 from robuststance.cli.main import main
@@ -11,6 +12,7 @@ from robuststance.core import InputError, Search
 
 PAPER = ["spelling", "tautology", "synonym"]
 MEANING = ["paraphrase", "citation", "negation", "citation-negation", "paraphrase-negation"]
+DEFAULT = ["typos", "informal", "tautology", "synonym", "paraphrase", "context", *MEANING[1:]]
 CLAIM = "Schools should teach children about climate change."
 
 
@@ -30,7 +32,8 @@ def suite_file(tmp_path):
 def test_the_suites():
     assert names("paper") == PAPER
     assert names("meaning") == MEANING
-    assert names(None) == names("default") == PAPER + MEANING
+    assert names(None) == names("default") == DEFAULT
+    assert names("people") == [*DEFAULT, "spoken", "learner", "rewrite"]
     assert names("s3c") == [*PAPER, *MEANING, "swap-order"]
     assert all(names(suite) for suite in built_in_suites())
 
@@ -38,9 +41,27 @@ def test_the_suites():
 def test_attacks_replace_the_default_suite_and_add_to_a_named_one():
     assert names(None, "swap", "swap") == ["swap"]
     assert names("paper", "swap:words=3") == [*PAPER, "swap:words=3"]
-    assert names("default", "spelling") == PAPER + MEANING
+    assert names("default", "typos") == DEFAULT
     with pytest.raises(InputError, match=r"Two different attacks .* 'spelling'"):
         names("paper", "spelling")
+
+
+def test_the_default_suite_gains_an_attack_that_a_gate_names():
+    plans = plan_attacks(None, task="stance", keep=["spelling", "typos", "unknown"])
+    assert [plan.name for plan in plans] == [*DEFAULT, "spelling"]
+    assert [plan.name for plan in plan_attacks(None, ["swap"], keep=["spelling"])] == ["swap"]
+
+
+def test_a_suite_gives_an_attack_a_share_of_the_rows_unless_it_is_named():
+    data = [{"text": f"Where is parcel {number}?"} for number in range(200)]
+
+    def reached(*attacks, **options):
+        rows = perturb(data, attacks or None, task="intent", suite="default", **options)
+        return {row["id"] for row in rows if row["attack"] == "courtesy" and row["variant"]}
+
+    assert 60 < len(reached()) < 100
+    assert reached() == reached(draws=2) != reached(seed=1)
+    assert len(reached("courtesy")) == 200
 
 
 def test_the_paper_suite_draws_once_and_scores_every_variant():

@@ -86,9 +86,10 @@ assert libraries.isdisjoint(sys.modules), "imported before use"
 
 import nltk
 nltk.data.path.clear()
-run = robuststance.evaluate(lambda texts: ["positive"] * len(texts), sys.argv[1])
+model = lambda texts: ["positive"] * len(texts)
+run = robuststance.evaluate(model, sys.argv[1], ["spelling"], suite="default")
 valid = {row["attack"] for row in run.iter_rows() if row["status"] == "valid"}
-assert {"spelling", "synonym", "paraphrase"} <= valid and libraries <= sys.modules.keys()
+assert {"typos", "spelling", "synonym", "paraphrase"} <= valid and libraries <= sys.modules.keys()
 assert not attempts, attempts
 """
 

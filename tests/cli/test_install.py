@@ -48,6 +48,6 @@ def test_an_installed_copy_runs_the_main_job(tmp_path, source, origin):
     command = sys.executable, "-S", site / "bin" / "robuststance"
     job = "attack", "stance-baseline", STANCE, "--limit", 10, "--json", "--html", "report.html"
     summary = json.loads(call(*command, *job, cwd=tmp_path, env=os.environ | {"PYTHONPATH": path}))
-    assert summary["attacks"]["spelling"]["valid"] > 5
+    assert summary["attacks"]["typos"]["valid"] > 5
     assert summary["resilience"]["relative"] is not None
     assert (tmp_path / "report.html").exists()

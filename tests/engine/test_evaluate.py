@@ -36,7 +36,7 @@ def test_every_public_name_can_be_imported():
 
 def test_predictions_are_those_of_the_classifier_on_each_text():
     rows = list(evaluate(keywords, REVIEWS, task="stance").iter_rows())
-    assert len(rows) == 120 * 8
+    assert len(rows) == 120 * 10
     for row in rows:
         assert [row["clean_prediction"]] == keywords([row["text"]])
         scored = keywords([row["variant"]]) if row["status"] == "valid" else [None]

@@ -68,7 +68,7 @@ def test_each_row_of_a_mixed_file_gets_words_of_its_own_language():
 def test_with_a_named_language_other_rows_get_only_what_suits_any(named):
     found = attacks_by_language(rows_in(*TEXTS), language=named)
     assert "courtesy" in found.pop(named)
-    assert all(attacks == {"spelling"} for attacks in found.values())
+    assert all(attacks == {"typos", "informal"} for attacks in found.values())
 
 
 def test_a_stray_row_keeps_its_negator_and_gets_no_english():

@@ -73,8 +73,8 @@ def test_numbered_labels_are_sentiment_only_if_they_follow_both_praise_and_blame
 
 
 def test_the_default_suite_follows_the_task_and_the_papers_suites_do_not():
-    assert names("default", "stance") == STANCE_ATTACKS
-    assert names("default", "other") == ["spelling", "synonym", "paraphrase"]
+    assert set(names("default", "stance")) == {"typos", "informal", "context", *STANCE_ATTACKS[1:]}
+    assert names("default", "other") == ["typos", "informal", "synonym", "paraphrase", "context"]
     assert {"request", "courtesy"} <= set(names("default", "intent"))
     assert names("paper", "intent") == ["spelling", "tautology", "synonym"]
     assert names("s3c", "other") == [*STANCE_ATTACKS, "swap-order"]

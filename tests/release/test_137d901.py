@@ -144,7 +144,13 @@ def test_a_language_folder_and_a_suite_file_make_the_same_variants(name):
     command(
         "perturb {data} --limit {rows} {flags} {attacks} --out new.jsonl".format(**RECIPES[name])
     )
-    assert not lost(only(VARIANT, stored(f"{name}/rows.jsonl")), stored("new.jsonl"))
+    old, new = stored(f"{name}/rows.jsonl"), stored("new.jsonl")
+    assert [row["attack"] for row in old] == [row["attack"] for row in new]
+    # The rules of `paraphrase` are bolder now, as the changelog says.
+    old, new = (
+        [r for r in rows if r["attack"] != "paraphrase:frames=false"] for rows in (old, new)
+    )
+    assert not lost(only(VARIANT, old), new)
 
 
 def test_a_run_that_counted_the_rows_that_only_spares_opens_with_its_figures_mended():

@@ -13,7 +13,7 @@ from robuststance.core import Edit, Example, NotApplicable, Scope, Task
 
 @dataclass(kw_only=True)
 class Context(Frame):
-    """A sentence of circumstance, such as "I'm asking for my mother", goes before or after it."""
+    """A sentence of circumstance, such as "I'm in a bit of a hurry", goes before or after it."""
 
     name: ClassVar[str] = "context"
     needs = ("templates/context",)

@@ -80,7 +80,8 @@ class Typos(WordAttack):
     checks = not_another_word, same_negators
 
     def spots(self, text: Passage) -> Iterable[Word]:
-        return _TwoKeys().spots(text)
+        # Only its neighbours tell which word of three letters a garbled one was.
+        return (_TwoKeys() if text.length > 3 else Swap()).spots(text)
 
     def edit(self, text: Passage, rng: Random) -> Sequence[Edit]:
         wanted = self._count(text, rng)
@@ -103,6 +104,8 @@ class Typos(WordAttack):
     def _count(self, text: Passage, rng: Random) -> int:
         if not isinstance(self.words, GrowingCount):
             return text.budget(self.words)
+        if text.is_long:
+            return 1 + round(_FURTHER_SLIPS_A_WORD * text.length)
         return 1 + sum(rng.random() < _FURTHER_SLIPS_A_WORD for _ in range(text.length))
 
 

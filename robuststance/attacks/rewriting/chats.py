@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from robuststance.attacks.rewriting.writers import Order
+from robuststance.attacks.rewriting.writers import Order, Round
 from robuststance.classifiers.cache.fingerprint import digest_of
 from robuststance.classifiers.endpoint.chat import chat_client, read_reply, without_thinking
 from robuststance.classifiers.huggingface.checkpoint import Checkpoint
@@ -44,6 +44,7 @@ class ChatWriter:
 
     identity: str
     draws = len(_WAYS)
+    rounds: Sequence[Round] = (Round(),) * len(_WAYS)
     longest = 64
 
     def answers(self, orders: Sequence[Order]) -> Iterator[tuple[int, str]]:

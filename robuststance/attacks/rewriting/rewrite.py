@@ -13,10 +13,9 @@ from robuststance.attacks.base import BatchAttack, attempt
 from robuststance.attacks.rewriting.chats import LocalWriter, RemoteWriter
 from robuststance.attacks.rewriting.stretch import Stretch
 from robuststance.attacks.rewriting.writers import Order, Paraphraser, Writer, ask
-from robuststance.checks import paraphrases
+from robuststance.checks import objections
 from robuststance.checks.nli import NliJudge
-from robuststance.checks.noise import same_negators
-from robuststance.checks.template_fit import clean_joins
+from robuststance.checks.paraphrases import RULES
 from robuststance.classifiers import ModelOptions, load_classifier
 from robuststance.classifiers.cache.store import Store
 from robuststance.classifiers.huggingface.checkpoint import find_checkpoint
@@ -37,21 +36,7 @@ from robuststance.urls import by_host
 
 log = logging.getLogger("robuststance")
 
-_RULES = (
-    paraphrases.has_other_words,
-    paraphrases.is_of_like_length,
-    paraphrases.same_figures,
-    paraphrases.same_names,
-    same_negators,
-    paraphrases.same_question,
-    paraphrases.same_quantifiers,
-    paraphrases.same_roles,
-    paraphrases.same_register,
-    paraphrases.repeats_nothing,
-    clean_joins,
-)
 _LEAST_ENTAILMENT = 0.9
-_ANSWERS_A_TRY = 3
 
 
 @dataclass(kw_only=True)
@@ -61,7 +46,7 @@ class Rewrite(BatchAttack):
     name: ClassVar[str] = "rewrite"
     family = "rewording"
     names_a_model = True
-    needs = (ANALYSER,)
+    needs: ClassVar[tuple[str, ...]] = (ANALYSER,)
 
     model: str | None = None
     """An instruct or paraphrasing model's folder or hub id, or its name at the endpoint."""
@@ -105,7 +90,7 @@ class Rewrite(BatchAttack):
 
     @property
     def checks(self) -> Sequence[Check]:
-        return *_RULES, self._judge
+        return (self._judge,)
 
     def prepare(self, examples: Sequence[Example], scope: Scope) -> None:
         if self.endpoint:
@@ -114,31 +99,31 @@ class Rewrite(BatchAttack):
             log.info("'rewrite' sends the texts to %s, in at most %s requests.", where, most)
 
     def edit_batch(self, texts: Sequence[Passage], rngs: Sequence[Random]) -> Sequence[Proposal]:
-        """A text is asked for again until an answer passes the rules, which cost nothing."""
+        """The first answer that passes the rules, so that the judge reads no other."""
         found: list[Proposal] = [NotApplicable("longer than the window")] * len(texts)
         waiting = [at for at, text in enumerate(texts) if text.fits_window]
-        for _ in range(_ANSWERS_A_TRY):
-            if not waiting:
-                break
-            writer = self._writer
-            parts = {at: Stretch.drawn(texts[at], writer.longest, rngs[at]) for at in waiting}
+        for answers, leeway in self._writer.rounds if waiting else ():
+            writer, asked = self._writer, waiting * answers
+            parts = [Stretch.drawn(texts[at], writer.longest, rngs[at]) for at in asked]
             orders = [
-                Order(part.wording, part.kept, rngs[at].randrange(writer.draws))
-                for at, part in parts.items()
+                Order(part.wording, part.kept, rngs[at].randrange(writer.draws), leeway)
+                for at, part in zip(asked, parts, strict=True)
             ]
-            for at, answer in zip(waiting, ask(writer, orders, self._store), strict=True):
-                edits = attempt(parts[at].edits, answer)
-                if isinstance(found[at], NotApplicable) or not isinstance(edits, NotApplicable):
-                    found[at] = edits
-            waiting = [at for at in waiting if not _passes_rules(found[at], texts[at])]
+            for at, part, answer in zip(
+                asked, parts, ask(writer, orders, self._store), strict=True
+            ):
+                if isinstance(found[at], NotApplicable):
+                    found[at] = attempt(_checked, part, answer)
+            waiting = [at for at in waiting if isinstance(found[at], NotApplicable)]
         return found
 
     def moves(self, text: Passage, rng: Random) -> Iterable[Sequence[Edit]]:
         raise InputError("A search cannot use 'rewrite', which leaves no single moves to combine.")
 
 
-def _passes_rules(edits: Proposal, text: Passage) -> bool:
-    if isinstance(edits, NotApplicable):
-        return False
+def _checked(part: Stretch, answer: str) -> list[Edit]:
+    text, edits = part.text, part.edits(answer)
     variant = Variant.of(Example(0, text.text, ""), edits, language=text.language.source)
-    return not any(rule(variant) for rule in _RULES)
+    if reason := objections(RULES, [variant])[0]:
+        raise NotApplicable(reason)
+    return edits

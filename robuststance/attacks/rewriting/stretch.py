@@ -31,7 +31,10 @@ class Stretch(NamedTuple):
         Opening mentions, and closing tags, links and emoji, stay where they are.
         """
         body, wording = text.layout.body, text.text[text.layout.body : text.layout.end]
-        start, end = rng.choice(stretches(wording, words))
+        spans = stretches(wording, words)
+        # An answer seldom leaves a number or a tag where it was, as it must.
+        free = [(start, end) for start, end in spans if text.allows(body + start, body + end)]
+        start, end = rng.choice(free or spans)
         return cls(text, body + start, body + _CLOSING_SIGNS.match(wording, start, end).start())
 
     @property
@@ -49,7 +52,7 @@ class Stretch(NamedTuple):
         """The answer in the text's own case and spacing."""
         old, new = self.text.text[self.start : self.end], answer.strip()
         if not new:
-            raise NotApplicable("the model gave no whole answer")
+            raise NotApplicable("the model had no good answer")
         if not old.endswith(STOPS):
             new = new.removesuffix(".")
         if old.islower():

@@ -35,7 +35,7 @@ def test_its_banks_and_negators_are_used(folder):
     assert (0, "synonym", "Ik kan wellicht niet betalen met mijn kaart") in made
     assert (1, "courtesy", "Hallo, waar is mijn pakket?") in made
     assert all(" niet " in variant for row, _, variant in made if row == 0)
-    assert {attack for row, attack, _ in made if row == 2} == {"spelling"}
+    assert {attack for row, attack, _ in made if row == 2} == {"typos", "informal"}
     assert {row["attack"] for row in rows} == {"spelling", "synonym", "courtesy"}
 
 

@@ -177,7 +177,7 @@ def test_a_synonym_that_would_break_the_sentence_is_declined(code, text):
 def test_the_default_suite_for_a_stance(code, text, labels):
     rows = list(perturb([{"text": text, "label": label} for label in labels]))
     valid = {row["attack"]: row for row in rows if row["status"] == "valid" and row["id"] == 0}
-    assert {"spelling", "tautology", "citation", "citation-negation"} <= valid.keys()
+    assert {"typos", "tautology", "citation", "citation-negation"} <= valid.keys()
     assert "negation" not in {row["attack"] for row in rows}
     assert valid["citation-negation"]["expected"] == labels[1]
     assert f'"{text}"' in valid["citation"]["variant"]

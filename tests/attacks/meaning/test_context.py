@@ -11,7 +11,7 @@ from robuststance.text.words import find_words
 def test_a_sentence_goes_before_or_after_in_the_writers_case():
     found = outcomes("context", "where is my parcel", Scope(task="intent"))
     assert "this is the third time i'm asking. where is my parcel" in found
-    assert "where is my parcel? i'm asking for my mother" in found
+    assert "where is my parcel? i'm in a bit of a hurry" in found
 
 
 def test_who_reports_a_problem_does_not_say_that_they_ask():

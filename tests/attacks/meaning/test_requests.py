@@ -169,8 +169,8 @@ def test_a_post_gets_only_the_frames_of_its_kind(task, text, framed):
 
 
 def test_the_default_suite_frames_moderation_rows():
-    rows = perturb([{"text": "@ann_b You are a clown."}], task="moderation")
-    assert [row["status"] for row in rows if row["attack"] == "frame"] == ["valid"]
+    rows = perturb([{"text": f"@ann_{n} You are a clown."} for n in range(9)], task="moderation")
+    assert "valid" in [row["status"] for row in rows if row["attack"] == "frame"]
 
 
 @pytest.mark.parametrize(

@@ -27,13 +27,19 @@ def test_a_given_number_is_kept():
 
 
 def test_letters_are_most_often_lost_and_long_words_suffer_most():
-    edits = [(v.old(e), e.new) for v in drawn("the old wheelbarrow", seeds=600) for e in v.edits]
+    edits = [
+        (v.old(e), e.new) for v in drawn("it is the old wheelbarrow", seeds=600) for e in v.edits
+    ]
     words = Counter(old for old, _ in edits)
     assert words["wheelbarrow"] > 2.5 * words["the"] > 0
     slips = [(old, new) for old, new in edits if old == "wheelbarrow"]
     growth = Counter(len(new) - len(old) for old, new in slips)
     assert growth[-1] > growth[0] > growth[1] > 0
     assert {OSA.distance(old, new) for old, new in slips} == {1}
+
+
+def test_a_short_word_that_stands_alone_is_spared():
+    assert variant_of(TYPOS, "bad .") is None
 
 
 def test_common_misspellings_are_among_them():

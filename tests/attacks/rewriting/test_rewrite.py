@@ -3,15 +3,17 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from tiny_models import CHAT_MODEL, NLI_MODEL, SEQ2SEQ_MODEL
+from tiny_models import CHAT_MODEL, NLI_MODEL
 
-from robuststance import ModelError, perturb
+from robuststance import ModelError, evaluate, perturb
 from robuststance.attacks.registry import shipped_planner
 from robuststance.attacks.rewriting.chats import LocalWriter
+from robuststance.attacks.rewriting.rewrite import Rewrite
 from robuststance.attacks.rewriting.writers import Order, Paraphraser, ask
 from robuststance.attacks.specs.planner import UnnamedCode
 from robuststance.classifiers import ModelOptions
 from robuststance.classifiers.huggingface.checkpoint import find_checkpoint
+from robuststance.classifiers.reference import PARAPHRASER
 from robuststance.spec import AttackSpec, Part
 
 ANSWERS = {
@@ -60,10 +62,10 @@ def rewritten(texts, spec):
 def test_a_long_text_has_one_run_of_sentences_rewritten(server, monkeypatch):
     opening, last = f"{'very ' * 63}long. ", "The film was very good."
     monkeypatch.setitem(ANSWERS, opening.strip(), opening.strip())
-    monkeypatch.setitem(ANSWERS, last, "The movie was really good.")
+    monkeypatch.setitem(ANSWERS, last, "It was a really good movie.")
     rows = perturb([{"text": opening + last}], [server.spec], task="other", draws=6)
     valid = {row["variant"] for row in rows if row["status"] == "valid"}
-    assert valid == {f"{opening}The movie was really good."}
+    assert valid == {f"{opening}It was a really good movie."}
 
 
 def test_only_an_answer_that_says_the_same_is_valid(server):
@@ -74,7 +76,7 @@ def test_only_an_answer_that_says_the_same_is_valid(server):
         "The movie was really good.",
         "the movie was really good .",
         "the judge found no entailment",
-        "the judge found no entailment",
+        "something was left out",
         "the judge found no entailment",
         "the edit would touch protected text or fall outside the window",
         "the model repeated the text",
@@ -134,12 +136,31 @@ def test_a_local_model_answers_a_batch_in_order():
 
 
 def test_a_sample_follows_its_own_seed_whatever_ends_beside_it():
-    writer = Paraphraser(find_checkpoint(SEQ2SEQ_MODEL, None, None), "cpu")
-    text = "The council bought a large building near the station last winter."
-    orders = [Order(text, (), draw) for draw in range(6)]
+    writer = Paraphraser(find_checkpoint(str(PARAPHRASER), None, None), "cpu")
+    orders = [Order("How do I change my delivery address?", (), draw) for draw in range(8)]
     alone = ask(writer, orders, None)
     assert len(set(alone)) > 2
-    assert all("council" in answer.lower() for answer in alone)
+    assert all("address" in answer for answer in alone if answer)
     in_company = ask(writer, [Order("Hello.", (), 0), *orders[::-1]], None)[:0:-1]
     # Rounding differs with the batch, and may move a draw that lies on a boundary.
-    assert sum(one == other for one, other in zip(alone, in_company, strict=True)) >= 4
+    assert sum(one == other for one, other in zip(alone, in_company, strict=True)) >= 6
+
+
+def test_the_shipped_model_rewrites_with_no_key_and_is_paid_for_once(monkeypatch):
+    texts = ["How do I close my account?", "book a table for 4 in leeds", "Tolls harm small shops."]
+    data = [{"text": text, "label": "any"} for text in texts]
+
+    def variants(**options):
+        run = evaluate(lambda texts: ["any"] * len(texts), data, **options)
+        return run, [row["variant"] for row in run.iter_rows() if row["status"] == "valid"]
+
+    run, (question, request, claim) = variants(attacks=["rewrite"])
+    assert "account" in question
+    assert request.islower()
+    assert {"4", "leeds"} <= set(request.split())
+    assert "tolls" in claim.lower()
+
+    monkeypatch.delattr(Paraphraser, "answers")
+    assert variants(attacks=["rewrite"])[1] == [question, request, claim]
+    monkeypatch.delattr(Rewrite, "edit_batch")
+    assert variants(baseline=run)[1] == [question, request, claim]
