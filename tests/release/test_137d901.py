@@ -146,10 +146,9 @@ def test_a_language_folder_and_a_suite_file_make_the_same_variants(name):
     )
     old, new = stored(f"{name}/rows.jsonl"), stored("new.jsonl")
     assert [row["attack"] for row in old] == [row["attack"] for row in new]
-    # The rules of `paraphrase` are bolder now, as the changelog says.
-    old, new = (
-        [r for r in rows if r["attack"] != "paraphrase:frames=false"] for rows in (old, new)
-    )
+    # The rules of `paraphrase` and the templates of `frame` have changed, as the changelog says.
+    changed = "paraphrase:frames=false", "opener"
+    old, new = ([r for r in rows if r["attack"] not in changed] for rows in (old, new))
     assert not lost(only(VARIANT, old), new)
 
 

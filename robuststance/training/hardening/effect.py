@@ -37,7 +37,7 @@ def attack_groups(
     """The attacks to compare on, by what training saw of them. `flips`: labels have opposites."""
     names = {part.name for plan in trained for part in plan.spec.parts}
     groups: dict[str, list[str]] = {group: [] for group in _GROUPS}
-    for plan in plan_attacks("default", UNSEEN_NOISE, task=task):
+    for plan in plan_attacks("default", ["spelling", *UNSEEN_NOISE], task=task):
         name = plan.name
         if plan.kind == "flip" and not flips:
             continue

@@ -36,7 +36,7 @@ def test_its_banks_and_negators_are_used(folder):
     assert (1, "courtesy", "Hallo, waar is mijn pakket?") in made
     assert all(" niet " in variant for row, _, variant in made if row == 0)
     assert {attack for row, attack, _ in made if row == 2} == {"typos", "informal"}
-    assert {row["attack"] for row in rows} == {"spelling", "synonym", "courtesy"}
+    assert {row["attack"] for row in rows} == {"typos", "informal", "synonym", "courtesy"}
 
 
 def test_evasion_and_normalize_need_nothing_more(folder):

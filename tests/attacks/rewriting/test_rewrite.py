@@ -137,10 +137,10 @@ def test_a_local_model_answers_a_batch_in_order():
 
 def test_a_sample_follows_its_own_seed_whatever_ends_beside_it():
     writer = Paraphraser(find_checkpoint(str(PARAPHRASER), None, None), "cpu")
-    orders = [Order("How do I change my delivery address?", (), draw) for draw in range(8)]
+    orders = [Order("Why isn't my refund showing on my statement?", (), draw) for draw in range(8)]
     alone = ask(writer, orders, None)
     assert len(set(alone)) > 2
-    assert all("address" in answer for answer in alone if answer)
+    assert all("refund" in answer for answer in alone if answer)
     in_company = ask(writer, [Order("Hello.", (), 0), *orders[::-1]], None)[:0:-1]
     # Rounding differs with the batch, and may move a draw that lies on a boundary.
     assert sum(one == other for one, other in zip(alone, in_company, strict=True)) >= 6
@@ -152,15 +152,16 @@ def test_the_shipped_model_rewrites_with_no_key_and_is_paid_for_once(monkeypatch
 
     def variants(**options):
         run = evaluate(lambda texts: ["any"] * len(texts), data, **options)
-        return run, [row["variant"] for row in run.iter_rows() if row["status"] == "valid"]
+        valid = (row for row in run.iter_rows() if row["status"] == "valid")
+        return run, list({row["id"]: row["variant"] for row in valid}.values())
 
-    run, (question, request, claim) = variants(attacks=["rewrite"])
+    run, (question, request, claim) = variants(attacks=["rewrite"], draws=5)
     assert "account" in question
     assert request.islower()
     assert {"4", "leeds"} <= set(request.split())
     assert "tolls" in claim.lower()
 
     monkeypatch.delattr(Paraphraser, "answers")
-    assert variants(attacks=["rewrite"])[1] == [question, request, claim]
+    assert variants(attacks=["rewrite"], draws=5)[1] == [question, request, claim]
     monkeypatch.delattr(Rewrite, "edit_batch")
     assert variants(baseline=run)[1] == [question, request, claim]

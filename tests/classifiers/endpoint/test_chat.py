@@ -16,7 +16,8 @@ import pytest
 from servers import serving
 from tiny_models import CHAT_MODEL
 
-from robuststance.attacks.rewriting.writers import RemoteWriter, ask
+from robuststance.attacks.rewriting.chats import RemoteWriter
+from robuststance.attacks.rewriting.writers import Order, ask
 from robuststance.classifiers import ModelOptions, load_classifier
 from robuststance.classifiers.cache import store
 from robuststance.classifiers.endpoint import client
@@ -240,7 +241,7 @@ def test_no_ambient_identity_reaches_another_server(fake, monkeypatch, tmp_path)
         monkeypatch.setenv(name, KEY)
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Team: {KEY}")
     subject(fake)("yes")
-    ask(RemoteWriter("m", fake.url, ModelOptions()), [[{"role": "user", "content": "a"}]], None)
+    ask(RemoteWriter("m", fake.url, ModelOptions()), [Order("a", (), 0)], None)
     usual = {"host", "accept", "accept-encoding", "connection", "user-agent"}
     for request in fake.requests:
         assert set(map(str.lower, request.headers)) == usual | {"content-type", "content-length"}

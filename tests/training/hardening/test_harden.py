@@ -77,7 +77,7 @@ def test_pairs_are_hardened_and_compared(classifier, claims, tmp_path):
     model, out = classifier("different", "same"), tmp_path / "out"
     report = robuststance.harden(model, pairs, dev=pairs, out=out, keep="best", **QUICK)
     assert described(out)["shape"] == "pair"
-    assert report["groups"]["other trained attacks"] == ["spelling", "negation"]
+    assert report["groups"]["other trained attacks"] == ["negation", "spelling"]
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(classifier, claims, tmp_path):
