@@ -15,7 +15,7 @@ import json
 import re
 import sys
 import tomllib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -167,20 +167,21 @@ def score(options: argparse.Namespace) -> None:
     key = json.loads((options.folder / "key.json").read_text(encoding="utf-8"))
     verdicts = read_verdicts(options.verdicts, len(key["pairs"]))
     samples: dict[tuple[str, str], list[dict]] = defaultdict(list)
+    label_kept: Counter[tuple[str, str]] = Counter()
     for number, pair in enumerate(key["pairs"], 1):
         label, natural = verdicts[number]
         right = label == ("opposite" if pair["kind"] == "flip" else "same")
         judged = {"row": pair["id"], "known_bad": pair["known_bad"], "label": label}
         samples[pair["set"], pair["attack"]].append(
-            judged | {"natural": natural, "kept": right, "valid": right and natural}
+            judged | {"natural": natural, "valid": right and natural}
         )
+        label_kept[pair["set"], pair["attack"]] += right and not pair["known_bad"]
     # A sample of other rows serves development, and must not replace the record.
     folder = options.out or (RECORDS if key["split"] == "test" else options.folder)
     for (name, attack), pairs in sorted(samples.items()):
         real = [pair["valid"] for pair in pairs if not pair["known_bad"]]
         bad = [pair["valid"] for pair in pairs if pair["known_bad"]]
-        kept = sum(pair.pop("kept") and not pair["known_bad"] for pair in pairs)
-        figures = {"drawn": len(real), "label_kept": kept, "valid": sum(real)}
+        figures = {"drawn": len(real), "label_kept": label_kept[name, attack], "valid": sum(real)}
         figures |= {"known_bad": len(bad), "known_bad_caught": bad.count(False)}
         head = {"format": 2, "set": name, "attack": attack, "labels": "model-labelled"}
         head |= {"seed": key["seed"], "split": key["split"], **figures}

@@ -48,7 +48,7 @@ def _check(reason: str) -> Callable[[_Comparison], Callable[[Variant], str | Non
 
 @_check("too few words changed")
 def has_other_words(before: str, after: str, language: Language) -> bool:
-    old, new = (ALPHANUMERIC.findall(text.casefold()) for text in (before, after))
+    old, new = _words(before), _words(after)
     return Levenshtein.distance(old, new) >= min(_LEAST_CHANGE * len(old), _ENOUGH_WORDS)
 
 

@@ -47,10 +47,14 @@ class Rewording(NamedTuple):
     found: re.Match[str]
 
     @property
+    def tokens(self) -> range:
+        """The positions of all that it matched, with the words that it carries over."""
+        return range(*self.sentence.span(self.found, "span"))
+
+    @property
     def place(self) -> Edit:
-        """All that it matched, with the words that it carries over."""
-        first, last = self.sentence.span(self.found, "span")
-        return Edit(self.sentence.sentence[first].start, self.sentence.sentence[last - 1].end, "")
+        sentence, tokens = self.sentence.sentence, self.tokens
+        return Edit(sentence[tokens.start].start, sentence[tokens.stop - 1].end, "")
 
     def edits(self, replacement: str, text: Passage) -> list[Edit]:
         """Empty where it would change a name, a quotation, protected text or the register."""

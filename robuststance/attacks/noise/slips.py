@@ -15,6 +15,7 @@ from robuststance.checks.noise import same_negators
 from robuststance.checks.typos import not_another_word
 from robuststance.core import Edit, GrowingCount
 from robuststance.text.keyboards import neighbours
+from robuststance.text.language import Language
 from robuststance.text.passage import Passage
 from robuststance.text.words import Word, letters
 
@@ -98,8 +99,7 @@ class Typos(WordAttack):
 
     def rewrites(self, word: WordInLanguage) -> Iterable[str]:
         spot, language = Word(0, len(word), word), word.language
-        kinds = (kind for kind, _ in _SHARES if all(map(language.has, kind.needs)))
-        return [new for kind in kinds for new in kind.allowed_rewrites(spot, language)]
+        return [new for kind, _ in _SHARES for new in _slips_of(kind, spot, language)]
 
     def _count(self, text: Passage, rng: Random) -> int:
         if not isinstance(self.words, GrowingCount):
@@ -110,10 +110,11 @@ class Typos(WordAttack):
 
 
 def _slip(word: Word, text: Passage, rng: Random) -> Edit | None:
-    language = text.language
     for kind, _ in sorted(_SHARES, key=lambda shared: rng.expovariate(shared[1])):
-        if all(map(language.has, kind.needs)) and (
-            options := kind.allowed_rewrites(word, language)
-        ):
+        if options := _slips_of(kind, word, text.language):
             return word.to(rng.choice(options))
     return None
+
+
+def _slips_of(kind: WordAttack, word: Word, language: Language) -> Sequence[str]:
+    return kind.allowed_rewrites(word, language) if all(map(language.has, kind.needs)) else ()

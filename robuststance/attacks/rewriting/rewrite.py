@@ -109,9 +109,8 @@ class Rewrite(BatchAttack):
                 Order(part.wording, part.kept, rngs[at].randrange(writer.draws), leeway)
                 for at, part in zip(asked, parts, strict=True)
             ]
-            for at, part, answer in zip(
-                asked, parts, ask(writer, orders, self._store), strict=True
-            ):
+            written = ask(writer, orders, self._store)
+            for at, part, answer in zip(asked, parts, written, strict=True):
                 if isinstance(found[at], NotApplicable):
                     found[at] = attempt(_checked, part, answer)
             waiting = [at for at in waiting if isinstance(found[at], NotApplicable)]

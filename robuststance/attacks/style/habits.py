@@ -32,10 +32,6 @@ def drawn_habits(
     return apart((_edits(one, text, rng, changes) for one in found), most) if most else []
 
 
-def matched(one: Rewording) -> range:
-    return range(*one.sentence.span(one.found, "span"))
-
-
 def left_out(sentence: Tokens, span: range) -> Edit:
     """Takes out some of a sentence's tokens, and the space on one side of them."""
     first, last, following = sentence[span[0]], sentence[span[-1]], sentence[span.stop]
@@ -46,17 +42,23 @@ def left_out(sentence: Tokens, span: range) -> Edit:
     return Edit(first.start, following.start, "")
 
 
-def in_lower_case(edits: Iterable[Edit], text: Passage, rng: Random) -> list[Edit]:
-    """The edits, and the rest of the text, without capitals. Of two that overlap, the first."""
+def first_at_each_place(edits: Iterable[Edit], text: Passage) -> list[Edit]:
+    """Those that the text accepts. Of two that overlap, the first."""
     kept: list[Edit] = []
     taken: set[int] = set()
-    for edit in [*edits, *Lowercase().edit(text, rng)]:
+    for edit in edits:
         # An insertion has only the gap before a character, which an edit from there leaves free.
         place = range(2 * edit.start + 1, 2 * edit.end) or [2 * edit.start]
         if taken.isdisjoint(place) and text.accepts(edit):
-            kept.append(Edit(edit.start, edit.end, edit.new.lower()))
+            kept.append(edit)
             taken.update(place)
     return sorted(kept, key=lambda edit: (edit.start, edit.end))
+
+
+def in_lower_case(edits: Iterable[Edit], text: Passage, rng: Random) -> list[Edit]:
+    """The edits, and the rest of the text, without capitals."""
+    kept = first_at_each_place([*edits, *Lowercase().edit(text, rng)], text)
+    return [Edit(edit.start, edit.end, edit.new.lower()) for edit in kept]
 
 
 def singular(word: str) -> list[str]:
@@ -66,7 +68,7 @@ def singular(word: str) -> list[str]:
 def _edits(one: Rewording, text: Passage, rng: Random, changes: Mapping[str, Change]) -> list[Edit]:
     if one.rule.replacements:
         return one.edits(rng.choice(one.rule.replacements), text)
-    sentence, span = one.sentence.sentence, matched(one)
+    sentence, span = one.sentence.sentence, one.tokens
     token, following = sentence[span[0]], sentence[span.stop]
     if not one.sentence.verbatim.isdisjoint(span):
         return []

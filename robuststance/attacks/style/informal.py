@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
 from robuststance.attacks.base import EditAttack, WordAttack, WordInLanguage
-from robuststance.attacks.noise.casing import Lowercase
 from robuststance.attacks.noise.slips import Typos
 from robuststance.attacks.noise.spacing import Punctuation
 from robuststance.attacks.noise.substitutions import Chat
 from robuststance.attacks.noise.unaccented import Unaccented
 from robuststance.attacks.style.contraction import Contraction
+from robuststance.attacks.style.habits import first_at_each_place, in_lower_case
 from robuststance.checks.noise import same_negators
 from robuststance.core import Edit
 from robuststance.text.passage import Passage
@@ -67,10 +67,7 @@ class Informal(EditAttack):
         edits = _together(drawn, text, rng)
         if not _changes_letters(edits, text):  # Few models would notice the difference.
             edits = _together(habits, text, rng)
-        if rng.random() < _LOWER_CASE_WRITERS:
-            lowered = [replace(edit, new=edit.new.lower()) for edit in edits]
-            edits = _first_at_each_place([*lowered, *Lowercase().edit(text, rng)])
-        return edits
+        return in_lower_case(edits, text, rng) if rng.random() < _LOWER_CASE_WRITERS else edits
 
 
 def _suits(attack: EditAttack, text: Passage) -> bool:
@@ -78,18 +75,9 @@ def _suits(attack: EditAttack, text: Passage) -> bool:
 
 
 def _together(habits: Sequence[_Habit], text: Passage, rng: Random) -> list[Edit]:
-    return _first_at_each_place(edit for habit in habits for edit in habit.attack.edit(text, rng))
+    edits = (edit for habit in habits for edit in habit.attack.edit(text, rng))
+    return first_at_each_place(edits, text)
 
 
 def _changes_letters(edits: Sequence[Edit], text: Passage) -> bool:
     return any(find_words(text.text[e.start : e.end]) != find_words(e.new) for e in edits)
-
-
-def _first_at_each_place(edits: Iterable[Edit]) -> list[Edit]:
-    kept: list[Edit] = []
-    taken: set[int] = set()
-    for edit in edits:
-        if taken.isdisjoint(place := range(edit.start, max(edit.end, edit.start + 1))):
-            kept.append(edit)
-            taken.update(place)
-    return sorted(kept, key=lambda edit: edit.start)

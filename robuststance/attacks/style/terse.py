@@ -10,7 +10,7 @@ from random import Random
 
 from robuststance.attacks.base import EditAttack
 from robuststance.attacks.meaning.rewordings import rewordings
-from robuststance.attacks.style.habits import in_lower_case, left_out, matched
+from robuststance.attacks.style.habits import in_lower_case, left_out
 from robuststance.checks.noise import same_negators
 from robuststance.core import Edit, NotApplicable
 from robuststance.text.english.patterns import LabelledSentence
@@ -47,7 +47,7 @@ class Terse(EditAttack):
 def _cuts(text: Passage, wordiness: float) -> list[Edit]:
     spare: dict[LabelledSentence, set[int]] = defaultdict(set)
     for one in rewordings(text, _TABLE):
-        sentence, span = one.sentence.sentence, matched(one)
+        sentence, span = one.sentence.sentence, one.tokens
         is_free = text.allows(sentence[span[0]].start, sentence[span[-1]].end)
         has_name = not one.sentence.verbatim.isdisjoint(span)
         if one.rule.group["writers"] > wordiness and is_free and not has_name:

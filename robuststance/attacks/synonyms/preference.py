@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 from itertools import permutations
 
+from robuststance.attacks.synonyms.replaceable import Replaceable
 from robuststance.core import Edit
 from robuststance.text.english.vocabulary import ENGLISH
 from robuststance.text.passage import Passage
@@ -12,12 +13,30 @@ from robuststance.text.passage import Passage
 _TABLE = "synonyms/preference"
 
 
-def is_filler(lemma: str, word_class: str) -> bool:
+def preferred(
+    choices: list[Replaceable], text: Passage, budget: int
+) -> tuple[list[Replaceable], int]:
+    """The words to draw from when the user names no count, and how many of them to replace."""
+    if budget > 1:
+        # One bad swap spoils a long text, so only those that need no context are made in numbers.
+        safe = []
+        for choice in choices:
+            if moves := [move for move in choice.moves if _is_interchangeable(text, move[-1])]:
+                safe.append(choice._replace(moves=moves))
+        if safe:
+            return safe, budget
+    if text.scope.task == "intent":
+        choices = [one for one in choices if not _is_filler(one.lemma, one.word_class)]
+        choices = [one for one in choices if one.word_class != "adjective"] or choices
+    return choices, 1
+
+
+def _is_filler(lemma: str, word_class: str) -> bool:
     """Whether a request asks for the same thing whatever stands in this word's place."""
     return word_class == "adverb" or lemma in _fillers()
 
 
-def is_interchangeable(text: Passage, edit: Edit) -> bool:
+def _is_interchangeable(text: Passage, edit: Edit) -> bool:
     return (text.text[edit.start : edit.end].lower(), edit.new.lower()) in _interchangeable()
 
 
