@@ -11,7 +11,8 @@ import argparse
 import csv
 import tomllib
 from collections.abc import Iterator, Mapping
-from itertools import permutations
+from functools import cache
+from itertools import chain, permutations
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -20,67 +21,75 @@ import peft
 import peft.helpers
 import torch
 import transformers
-from rapidfuzz.distance import Levenshtein
+from nltk.stem import PorterStemmer
 from transformers.trainer_utils import get_last_checkpoint
 
+from robuststance.attacks.rewriting.equivalents import content_words, marked
 from robuststance.attacks.rewriting.writers import PROMPT
-from robuststance.text.words import ALPHANUMERIC
 
 ROOT = Path(__file__).resolve().parents[1]
 MODEL = ROOT / "models" / "paraphraser"
+# The base's activation in one operation, and the attention that is fastest in bf16 on a CPU.
+QUICKER = {"dense_act_fn": "gelu_pytorch_tanh", "attn_implementation": "eager"}
 
 Pair = tuple[str, str]
+stem = cache(PorterStemmer().stem)
 
 
-def change(pair: Pair) -> float:
-    return Levenshtein.normalized_distance(*(ALPHANUMERIC.findall(text.lower()) for text in pair))
+def replaced(source: str, target: str) -> list[str]:
+    """The source's words of which the target has no form."""
+    stems = set(map(stem, content_words(target)))
+    return [word for word in content_words(source) if stem(word) not in stems]
 
 
-def model_written(recipe: Mapping[str, Any], rng: Random) -> Iterator[Pair]:
-    """Each text of a line is a target before any is one twice."""
+def is_close(pair: Pair, limits: Mapping[str, int]) -> bool:
+    """Pairs that add or drop much teach the model to do so."""
+    lost, added = len(replaced(*pair)), len(replaced(*reversed(pair)))
+    is_short = max(len(text.split()) for text in pair) <= limits["longest-words"]
+    return is_short and 0 < lost <= limits["most-replaced"] and abs(lost - added) <= 1
+
+
+def model_written() -> Iterator[list[Pair]]:
     for path in sorted((ROOT / "scripts" / "paraphrases").glob("*.txt")):
         for line in path.read_text(encoding="utf-8").splitlines():
-            pairs = permutations(line.split(" | "), 2)
-            far = [pair for pair in pairs if change(pair) >= recipe["least-change"]]
-            rng.shuffle(far)
-            first = list({target: (source, target) for source, target in far}.values())
-            yield from [*first, *(pair for pair in far if pair not in first)][: recipe["per-line"]]
+            yield list(permutations(line.split(" | "), 2))
 
 
-def crowd_written(data: Path, recipe: Mapping[str, Any]) -> Iterator[Pair]:
-    """Those that add and drop little, and whose texts the benchmark does not use."""
+def crowd_written(data: Path) -> Iterator[list[Pair]]:
+    """Those whose texts the benchmark does not use."""
 
-    def pairs(split: str) -> list[Pair]:
+    def pairs(split: str) -> Iterator[Pair]:
         with (data / "people" / f"perspectrum_{split}.csv").open(encoding="utf-8") as file:
-            return [(row["original"], row["variant"]) for row in csv.DictReader(file)]
+            for row in csv.DictReader(file):
+                yield " ".join(row["original"].split()), " ".join(row["variant"].split())
 
     held_out = {text for pair in pairs("dev") for text in pair}
-    for pair in pairs("train"):
-        shorter, longer = sorted(len(text.split()) for text in pair)
-        is_close = recipe["least-change"] <= change(pair) <= 0.7 and longer <= 1.3 * shorter
-        if is_close and held_out.isdisjoint(pair):
-            yield " ".join(pair[0].split()), " ".join(pair[1].split())
+    return ([pair] for pair in pairs("train") if held_out.isdisjoint(pair))
 
 
-def examples(data: Path, recipe: Mapping[str, Any], tokenizer: Any) -> list[dict[str, list[int]]]:
-    limits = recipe["pairs"]
-    pairs = [*model_written(limits, Random(recipe["seed"])), *crowd_written(data, limits)]
-    pairs = [p for p in pairs if max(len(text.split()) for text in p) <= limits["longest-words"]]
-    encoded = (tokenizer(PROMPT.format(source), text_target=target) for source, target in pairs)
+def training_pairs(data: Path, recipe: Mapping[str, Any]) -> Iterator[Pair]:
+    limits, rng = recipe["pairs"], Random(recipe["seed"])
+    for group in chain(model_written(), crowd_written(data)):
+        close = [pair for pair in rng.sample(group, len(group)) if is_close(pair, limits)]
+        by_target = {target: (source, target) for source, target in close}
+        yield from list(by_target.values())[: limits["per-line"]]
+
+
+def examples(pairs: list[Pair], tokenizer: Any) -> list[dict[str, list[int]]]:
+    encoded = (
+        tokenizer(PROMPT.format(marked(source, replaced(source, target))), text_target=target)
+        for source, target in pairs
+    )
     return [dict(one) for one in encoded if tokenizer.unk_token_id not in one["labels"]]
 
 
-def train(data: Path, recipe: Mapping[str, Any], work: Path) -> Any:
+def train(pairs: list[Pair], recipe: Mapping[str, Any], work: Path) -> Any:
     transformers.set_seed(recipe["seed"])
     tokenizer = transformers.AutoTokenizer.from_pretrained(recipe["base"])
-    # The same activation as the base's, in one operation.
     base = transformers.AutoModelForSeq2SeqLM.from_pretrained(
-        recipe["base"], dtype=torch.bfloat16, dropout_rate=0.0, dense_act_fn="gelu_pytorch_tanh"
+        recipe["base"], dtype=torch.bfloat16, dropout_rate=0.0, **QUICKER
     ).to(torch.bfloat16)
-    rank, layers = recipe["lora-rank"], recipe["lora-layers"]
-    lora = peft.LoraConfig(
-        task_type="SEQ_2_SEQ_LM", r=rank, lora_alpha=2 * rank, target_modules=layers
-    )
+    lora = peft.LoraConfig(task_type="SEQ_2_SEQ_LM", **recipe["lora"])
     model = peft.get_peft_model(base, lora)
     settings = transformers.TrainingArguments(
         str(work),
@@ -97,7 +106,7 @@ def train(data: Path, recipe: Mapping[str, Any], work: Path) -> Any:
         save_steps=25,
         save_total_limit=2,
     )
-    rows = examples(data, recipe, tokenizer)
+    rows = examples(pairs, tokenizer)
     print(f"Training on {len(rows):,} pairs.")
     collator = transformers.DataCollatorForSeq2Seq(tokenizer, pad_to_multiple_of=4)
     trainer = transformers.Trainer(model, settings, collator, rows)
@@ -112,7 +121,8 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=Path("runs/models/paraphraser"))
     given = parser.parse_args()
     recipe = tomllib.loads((MODEL / "recipe.toml").read_text(encoding="utf-8"))
-    model = train(given.data, recipe, given.work)
+    pairs = list(training_pairs(given.data, recipe))
+    model = train(pairs, recipe, given.work)
     model.to(torch.bfloat16).save_pretrained(given.work / "final")
     for name in "adapter_config.json", "adapter_model.safetensors":
         (MODEL / name).write_bytes((given.work / "final" / name).read_bytes())

@@ -48,8 +48,12 @@ def _check(reason: str) -> Callable[[_Comparison], Callable[[Variant], str | Non
 
 @_check("too few words changed")
 def has_other_words(before: str, after: str, language: Language) -> bool:
-    old, new = _words(before), _words(after)
-    return Levenshtein.distance(old, new) >= min(_LEAST_CHANGE * len(old), _ENOUGH_WORDS)
+    return _is_far(before, after) or min(_exchanged(before, after)) > 1
+
+
+@_check("too few words changed")
+def has_another_word(before: str, after: str, language: Language) -> bool:
+    return _is_far(before, after) or min(_exchanged(before, after)) > 0
 
 
 @_check("the length changed too much")
@@ -60,11 +64,7 @@ def is_of_like_length(before: str, after: str, language: Language) -> bool:
 
 @_check("something was left out")
 def says_as_much(before: str, after: str, language: Language) -> bool:
-    old, new = (Counter(_words(text)) for text in (before, after))
-    lost, added = (
-        sum(len(word) > 2 and word not in _EMPTY_WORDS for word in changed)
-        for changed in (old - new, new - old)
-    )
+    lost, added = _exchanged(before, after)
     return lost <= added + 1
 
 
@@ -137,10 +137,25 @@ RULES = (
     repeats_nothing,
     clean_joins,
 )
+ONE_WORD_RULES = (has_another_word, *RULES[1:])
 
 
 def _words(text: str) -> list[str]:
     return list(ALPHANUMERIC.findall(text.casefold()))
+
+
+def _is_far(before: str, after: str) -> bool:
+    old, new = _words(before), _words(after)
+    return Levenshtein.distance(old, new) >= min(_LEAST_CHANGE * len(old), _ENOUGH_WORDS)
+
+
+def _exchanged(before: str, after: str) -> list[int]:
+    """How many content words were lost, and how many added."""
+    old, new = (Counter(_words(text)) for text in (before, after))
+    return [
+        sum(len(word) > 2 and word not in _EMPTY_WORDS for word in changed)
+        for changed in (old - new, new - old)
+    ]
 
 
 def _names(text: str, language: Language) -> Iterator[str]:

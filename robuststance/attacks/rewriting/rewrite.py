@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from random import Random
 from typing import ClassVar
 
@@ -15,7 +15,7 @@ from robuststance.attacks.rewriting.stretch import Stretch
 from robuststance.attacks.rewriting.writers import Order, Paraphraser, Writer, ask
 from robuststance.checks import objections
 from robuststance.checks.nli import NliJudge
-from robuststance.checks.paraphrases import RULES
+from robuststance.checks.paraphrases import ONE_WORD_RULES, RULES
 from robuststance.classifiers import ModelOptions, load_classifier
 from robuststance.classifiers.cache.store import Store
 from robuststance.classifiers.huggingface.checkpoint import find_checkpoint
@@ -88,10 +88,6 @@ class Rewrite(BatchAttack):
         judge = load_classifier(self.judge, self._local)
         return NliJudge(judge, both_ways=True, least=_LEAST_ENTAILMENT)
 
-    @property
-    def checks(self) -> Sequence[Check]:
-        return (self._judge,)
-
     def prepare(self, examples: Sequence[Example], scope: Scope) -> None:
         if self.endpoint:
             where = by_host(self.endpoint)
@@ -99,10 +95,10 @@ class Rewrite(BatchAttack):
             log.info("'rewrite' sends the texts to %s, in at most %s requests.", where, most)
 
     def edit_batch(self, texts: Sequence[Passage], rngs: Sequence[Random]) -> Sequence[Proposal]:
-        """The first answer that passes the rules, so that the judge reads no other."""
+        """The first answer that passes. It is judged here, as a retry would repeat all rounds."""
         found: list[Proposal] = [NotApplicable("longer than the window")] * len(texts)
         waiting = [at for at, text in enumerate(texts) if text.fits_window]
-        for answers, leeway in self._writer.rounds if waiting else ():
+        for answers, leeway, takes_one_word in self._writer.rounds if waiting else ():
             writer, asked = self._writer, waiting * answers
             parts = [Stretch.drawn(texts[at], writer.longest, rngs[at]) for at in asked]
             orders = [
@@ -110,19 +106,34 @@ class Rewrite(BatchAttack):
                 for at, part in zip(asked, parts, strict=True)
             ]
             written = ask(writer, orders, self._store)
-            for at, part, answer in zip(asked, parts, written, strict=True):
+            rules = ONE_WORD_RULES if takes_one_word else RULES
+            proposed = list(map(partial(attempt, _checked, rules), parts, written))
+            for at, proposal in zip(asked, self._judged(parts, proposed), strict=True):
                 if isinstance(found[at], NotApplicable):
-                    found[at] = attempt(_checked, part, answer)
+                    found[at] = proposal
             waiting = [at for at in waiting if isinstance(found[at], NotApplicable)]
         return found
+
+    def _judged(self, parts: Sequence[Stretch], proposed: Sequence[Proposal]) -> list[Proposal]:
+        variants = {
+            at: _variant(parts[at], edits)
+            for at, edits in enumerate(proposed)
+            if not isinstance(edits, NotApplicable)
+        }
+        reasons = self._judge.reasons(list(variants.values())) if variants else []
+        refused = {at: NotApplicable(why) for at, why in zip(variants, reasons, strict=True) if why}
+        return [refused.get(at, proposal) for at, proposal in enumerate(proposed)]
 
     def moves(self, text: Passage, rng: Random) -> Iterable[Sequence[Edit]]:
         raise InputError("A search cannot use 'rewrite', which leaves no single moves to combine.")
 
 
-def _checked(part: Stretch, answer: str) -> list[Edit]:
-    text, edits = part.text, part.edits(answer)
-    variant = Variant.of(Example(0, text.text, ""), edits, language=text.language.source)
-    if reason := objections(RULES, [variant])[0]:
+def _checked(rules: Sequence[Check], part: Stretch, answer: str) -> list[Edit]:
+    edits = part.edits(answer)
+    if reason := objections(rules, [_variant(part, edits)])[0]:
         raise NotApplicable(reason)
     return edits
+
+
+def _variant(part: Stretch, edits: Sequence[Edit]) -> Variant:
+    return Variant.of(Example(0, part.text.text, ""), edits, language=part.text.language.source)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 
 def lemmas_of(word: str) -> dict[str, str]:
     """By part of speech, in lower case. A word with a capital is looked up among the names."""
@@ -16,3 +18,11 @@ def conjugation(lemma: str) -> dict[str, list[str]]:
     from lemminflect import getAllInflections
 
     return {tag: list(forms) for tag, forms in getAllInflections(lemma, upos="VERB").items()}
+
+
+@cache
+def forms_of(lemma: str) -> frozenset[str]:
+    """With all its inflections, in any part of speech."""
+    from lemminflect import getAllInflections
+
+    return frozenset([lemma]).union(*getAllInflections(lemma).values())

@@ -147,7 +147,11 @@ def test_a_sample_follows_its_own_seed_whatever_ends_beside_it():
 
 
 def test_the_shipped_model_rewrites_with_no_key_and_is_paid_for_once(monkeypatch):
-    texts = ["How do I close my account?", "book a table for 4 in leeds", "Tolls harm small shops."]
+    texts = [
+        "How do I close my account?",
+        "i want to buy 4 tickets to leeds",
+        "Tolls harm small shops.",
+    ]
     data = [{"text": text, "label": "any"} for text in texts]
 
     def variants(**options):
