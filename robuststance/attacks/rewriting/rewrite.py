@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from random import Random
 from typing import ClassVar
 
@@ -107,32 +107,27 @@ class Rewrite(BatchAttack):
             ]
             written = ask(writer, orders, self._store)
             rules = ONE_WORD_RULES if takes_one_word else RULES
-            proposed = list(map(partial(attempt, _checked, rules), parts, written))
-            for at, proposal in zip(asked, self._judged(parts, proposed), strict=True):
+            for at, proposal in zip(asked, self._checked(parts, written, rules), strict=True):
                 if isinstance(found[at], NotApplicable):
                     found[at] = proposal
             waiting = [at for at in waiting if isinstance(found[at], NotApplicable)]
         return found
 
-    def _judged(self, parts: Sequence[Stretch], proposed: Sequence[Proposal]) -> list[Proposal]:
+    def _checked(
+        self, parts: Sequence[Stretch], answers: Sequence[str], rules: Sequence[Check]
+    ) -> list[Proposal]:
+        proposed = [attempt(one.edits, answer) for one, answer in zip(parts, answers, strict=True)]
         variants = {
             at: _variant(parts[at], edits)
             for at, edits in enumerate(proposed)
             if not isinstance(edits, NotApplicable)
         }
-        reasons = self._judge.reasons(list(variants.values())) if variants else []
+        reasons = objections([*rules, self._judge], list(variants.values()))
         refused = {at: NotApplicable(why) for at, why in zip(variants, reasons, strict=True) if why}
         return [refused.get(at, proposal) for at, proposal in enumerate(proposed)]
 
     def moves(self, text: Passage, rng: Random) -> Iterable[Sequence[Edit]]:
         raise InputError("A search cannot use 'rewrite', which leaves no single moves to combine.")
-
-
-def _checked(rules: Sequence[Check], part: Stretch, answer: str) -> list[Edit]:
-    edits = part.edits(answer)
-    if reason := objections(rules, [_variant(part, edits)])[0]:
-        raise NotApplicable(reason)
-    return edits
 
 
 def _variant(part: Stretch, edits: Sequence[Edit]) -> Variant:
